@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.25)
+# Ahead of project(), which would make it -O3: that builds slower and runs no faster here.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of the optimised build")
+project(cuberef VERSION 0.1.0 LANGUAGES C CXX)
+
+option(CUBEREF_JIT "Build the LLVM engine" ON)
+option(CUBEREF_DEVELOPER "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(CUBEREF_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+find_program(CUBEREF_CCACHE ccache)
+if(CUBEREF_CCACHE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CUBEREF_CCACHE})
+endif()
+
+# Contraction would fuse a * b + c on some CPUs and not on others.
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wno-missing-field-initializers
+                    $<$<BOOL:${CUBEREF_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 reports these inside its own standard library and intrinsics headers.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-psabi)
+endif()
+
+add_subdirectory(src)
+
+if(CUBEREF_DEVELOPER)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,24 @@
+find_package(fmt REQUIRED)
+find_package(TBB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ir/*.cpp text/*.cpp io/*.cpp dsl/*.cpp passes/*.cpp interp/*.cpp runtime/*.cpp)
+add_library(cuberef STATIC ${sources})
+add_library(cuberef::cuberef ALIAS cuberef)
+target_compile_features(cuberef PUBLIC cxx_std_20)
+target_include_directories(cuberef PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(cuberef PRIVATE fmt::fmt TBB::tbb PkgConfig::HWY PkgConfig::SLEEF)
+
+# For the command, tests and benchmark, which reach past the public headers.
+add_library(cuberef_internal INTERFACE)
+target_include_directories(cuberef_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(cuberef_internal INTERFACE cuberef fmt::fmt)
+
+if(CUBEREF_JIT AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/jit/CMakeLists.txt)
+  add_subdirectory(jit)
+endif()
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
+  add_subdirectory(cli)
+endif()
