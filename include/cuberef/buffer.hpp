@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cuberef/error.hpp>
+#include <cuberef/type.hpp>
+
+#include <cstring>
+#include <memory>
+#include <ranges>
+#include <span>
+
+namespace cuberef {
+
+/// Aligned memory whose element type is known at run time. Copies share it.
+class RawBuffer {
+public:
+    RawBuffer() = default;
+    /// `count` scalars that nothing has written: every byte is 0xFF. Throws `LaunchError` without memory.
+    RawBuffer(Scalar element, std::size_t count);
+
+    Scalar element() const { return element_; }
+    /// In scalars, not lines.
+    std::size_t size() const { return count_; }
+    std::span<std::byte> bytes() const { return {storage_.get(), count_ * size_of(element_)}; }
+
+private:
+    std::shared_ptr<std::byte> storage_;
+    std::size_t count_ = 0;
+    Scalar element_ = Scalar::U8;
+};
+
+/// A `RawBuffer` of T, which the host reads and writes as a range.
+template <Element T>
+class Buffer {
+public:
+    explicit Buffer(std::size_t count = 0) : raw_(scalar_of<T>, count) {}
+    explicit Buffer(RawBuffer raw) : raw_(std::move(raw)) {
+        if (raw_.element() != scalar_of<T>)
+            throw InputError("the buffer holds " + to_string(raw_.element()) + ", not " +
+                             to_string(scalar_of<T>));
+    }
+
+    T* data() const { return reinterpret_cast<T*>(raw_.bytes().data()); }
+    std::size_t size() const { return raw_.size(); }
+    T* begin() const { return data(); }
+    T* end() const { return data() + size(); }
+    T& operator[](std::size_t index) const { return data()[index]; }
+    const RawBuffer& raw() const { return raw_; }
+
+private:
+    RawBuffer raw_;
+};
+
+/// Contiguous elements: a `Buffer`, `std::vector`, `std::span`, `std::array` or the like.
+template <class R>
+concept ElementRange =
+    std::ranges::contiguous_range<R> && std::ranges::sized_range<R> && Element<std::ranges::range_value_t<R>>;
+
+/// One argument of a launch: a scalar by value, or a view of memory that is used in place.
+class Argument {
+public:
+    template <Element T>
+    Argument(T value) : Argument(scalar(scalar_of<T>, &value)) {}
+
+    template <ElementRange R>
+    Argument(R&& range) // NOLINT(bugprone-forwarding-reference-overload): the concept excludes Argument
+        : Argument(scalar_of<std::ranges::range_value_t<R>>, std::ranges::data(range),
+                   std::ranges::size(range),
+                   !std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<R>>>) {}
+
+    Argument(const RawBuffer& buffer)
+        : Argument(buffer.element(), buffer.bytes().data(), buffer.size(), true) {}
+
+    /// `count` scalars at `data`.
+    Argument(Scalar element, const void* data, std::size_t count, bool writable)
+        : data_(data), count_(count), element_(element), is_buffer_(true), writable_(writable) {}
+
+    /// A copy of the scalar at `value`.
+    static Argument scalar(Scalar type, const void* value) {
+        Argument argument(type, nullptr, 1, false);
+        argument.is_buffer_ = false;
+        std::memcpy(argument.value_.data(), value, size_of(type));
+        return argument;
+    }
+
+    Scalar element() const { return element_; }
+    bool is_buffer() const { return is_buffer_; }
+    bool is_writable() const { return writable_; }
+    const void* data() const { return is_buffer_ ? data_ : value_.data(); }
+    /// In scalars.
+    std::size_t size() const { return count_; }
+
+private:
+    std::array<u64, 2> value_{};
+    const void* data_;
+    std::size_t count_;
+    Scalar element_;
+    bool is_buffer_;
+    bool writable_;
+};
+
+} // namespace cuberef

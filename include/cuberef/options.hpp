@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+namespace cuberef {
+
+enum class Engine : std::uint8_t {
+    Auto,   ///< Starts on the interpreter and moves to compiled code when that pays.
+    Interp, ///< The SIMD interpreter.
+    Jit,    ///< Code compiled by LLVM.
+};
+
+/// What an access outside its array does.
+enum class Bounds : std::uint8_t {
+    Checked,   ///< A read gives 0; a write or atomic touches nothing.
+    Clamp,     ///< It goes to a buffer's last element, as in newer CubeCL. Other arrays stay checked.
+    Unchecked, ///< It is undefined, and can crash the process.
+};
+
+struct DeviceOptions {
+    Engine engine = Engine::Auto;
+    /// Worker threads, the caller's included. 0 is one for each core.
+    unsigned threads = 0;
+    /// Units in a plane: 1, 4, 8, 16, 32 or 64. 0 is the profile's own.
+    unsigned plane = 0;
+    /// The device whose plane width and limits apply.
+    std::string profile = "default";
+    Bounds bounds = Bounds::Checked;
+    /// A launch that runs longer fails with a `LaunchError`. 0 is no limit.
+    std::chrono::duration<double> timeout{0};
+};
+
+} // namespace cuberef

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cuberef/buffer.hpp>
+#include <cuberef/kernel.hpp>
+
+#include <filesystem>
+#include <vector>
+
+namespace cuberef {
+
+/// A `.cube` file: a kernel, and how its `launch` block says to run it.
+class Program {
+public:
+    /// Both throw `InputError`, with the place and the cause.
+    static Program load(const std::filesystem::path& file);
+    /// `path` names the text in messages, and its folder is where `.npy` files are looked for.
+    static Program parse(std::string text, const std::filesystem::path& path = "<text>");
+
+    const Kernel& kernel() const;
+    /// Empty without a launch block.
+    std::optional<Dim3> cubes() const;
+    std::optional<Dim3> dim() const;
+
+    /// Replaces one argument. `value` is spelled as in a launch block, but a path needs no quotes and is
+    /// relative to the working directory.
+    void set_argument(std::string_view name, std::string_view value);
+
+    /// New memory for each parameter, in order; a scalar's holds one element.
+    std::vector<RawBuffer> make_inputs() const;
+    /// What `Device::launch` takes for those inputs, which must outlive the result.
+    std::vector<Argument> arguments(const std::vector<RawBuffer>& inputs) const;
+
+private:
+    struct Contents;
+    std::shared_ptr<const Contents> contents_;
+};
+
+} // namespace cuberef

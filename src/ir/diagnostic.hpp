@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ir/kernel.hpp"
+
+#include <cuberef/error.hpp>
+
+namespace cuberef::ir {
+
+/// "path:line:column: error: cause", then the line with a caret if the source's text is known.
+std::string diagnostic(const Source& source, Location location, std::string_view cause);
+/// The same for a place in `kernel`. Where there is no text to show, it names the kernel.
+std::string diagnostic(const Kernel& kernel, Location location, std::string_view cause);
+
+/// Throws that as an `InputError`.
+[[noreturn]] void reject(const Kernel& kernel, Location location, std::string_view cause);
+
+} // namespace cuberef::ir

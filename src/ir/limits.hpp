@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+/// Limits on a kernel itself, on any device. docs/limits.md lists them for users.
+namespace cuberef::ir::limits {
+
+/// Blocks within blocks, and brackets within brackets, as written.
+inline constexpr unsigned nesting = 256;
+/// The same once each early exit has put the rest of its block under a condition.
+inline constexpr unsigned lowered_nesting = 2048;
+/// Ops after unrolling and lowering.
+inline constexpr std::size_t ops = std::size_t{1} << 21;
+/// One shared, local or constant array.
+inline constexpr std::uint64_t array_bytes = std::uint64_t{1} << 30;
+inline constexpr unsigned parameters = 256;
+inline constexpr unsigned units_per_cube = 1024;
+
+} // namespace cuberef::ir::limits

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "ir/kernel.hpp"
+
+#include <cuberef/options.hpp>
+
+namespace cuberef::passes {
+
+/// What a kernel is specialised on. The cube count and the arguments stay run-time values.
+struct Specialisation {
+    Dim3 dim;
+    u32 plane = 32;
+    Bounds bounds = Bounds::Checked;
+    /// A `mut` buffer of this launch overlaps another buffer.
+    bool aliased = false;
+
+    u32 units() const { return static_cast<u32>(dim.volume()); }
+    friend bool operator==(const Specialisation&, const Specialisation&) = default;
+};
+
+/// Where the order of atomics can show in the results.
+struct AtomicOrder {
+    /// Between barriers, each plane must run to the end before the next starts.
+    bool planes = false;
+    /// Cubes must run in ascending order.
+    bool cubes = false;
+};
+
+/// A kernel as both engines take it: it passes `verify_core`. Local arrays have become shared ones.
+/// In each atomic op the units act in ascending order.
+struct Lowered {
+    ir::Kernel kernel;
+    Specialisation specialisation;
+    AtomicOrder order;
+};
+
+struct PipelineOptions {
+    /// Without this, only the passes that the engines need are run.
+    bool optimise = true;
+    /// Called with the name of each pass and what it left.
+    std::function<void(std::string_view, const ir::Kernel&)> observe{};
+};
+
+/// Runs every pass on a verified kernel. Throws `LaunchError` if it grows past a limit.
+Lowered lower(ir::Kernel kernel, const Specialisation& specialisation, const PipelineOptions& options = {});
+
+} // namespace cuberef::passes
