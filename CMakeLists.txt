@@ -28,7 +28,16 @@ endif()
 
 add_subdirectory(src)
 
+if(PROJECT_IS_TOP_LEVEL)
+  # `./dev run FILE.cpp` writes this source, which includes that file.
+  set_source_files_properties(${PROJECT_BINARY_DIR}/user_program.cpp PROPERTIES GENERATED ON)
+  add_executable(user_program EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/user_program.cpp)
+  target_compile_options(user_program PRIVATE -Wno-error)
+  target_link_libraries(user_program PRIVATE cuberef::cuberef)
+endif()
+
 if(CUBEREF_DEVELOPER)
   enable_testing()
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
   add_subdirectory(tests)
 endif()

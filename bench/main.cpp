@@ -1,0 +1,101 @@
+// Times kernels on our engines and on the OpenCL peers. docs/performance.md has the method.
+#include "report.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+namespace cuberef::bench {
+namespace {
+
+namespace fs = std::filesystem;
+using Names = std::vector<std::string>;
+
+struct Options {
+    Names kernels;
+    Names engines{"jit", "interp"};
+    Names peers{"intel", "pocl"};
+    unsigned rounds = 7;
+    bool json = false;
+};
+
+std::vector<fs::path> kernel_files(const Names& names) {
+    const fs::path folder = CUBEREF_BENCH_KERNELS;
+    std::vector<fs::path> files;
+    for (const std::string& name : names) {
+        files.push_back(name.ends_with(".cube") ? fs::path(name) : folder / (name + ".cube"));
+        if (!fs::exists(files.back())) throw InputError(files.back().string() + ": no such kernel");
+    }
+    if (!names.empty()) return files;
+    for (const fs::path& file : fs::directory_iterator(folder))
+        if (file.extension() == ".cube") files.push_back(file);
+    std::ranges::sort(files);
+    return files;
+}
+
+/// Our engines come first, so that one of them is the reference for results.
+std::vector<Column> make_columns(const Options& options) {
+    std::vector<Column> columns;
+    const auto add = [&](const Names& names, bool is_peer) {
+        for (const std::string& name : names) {
+            if (name == "none" || std::ranges::count(columns, name, &Column::name) != 0) continue;
+            Column& column = columns.emplace_back(Column{name, is_peer, {}, {}});
+            try {
+                column.contender = is_peer ? make_peer(name) : make_engine(name);
+                column.note = column.contender->version();
+            } catch (const std::exception& error) {
+                column.note = error.what();
+            }
+        }
+    };
+    add(options.engines, false);
+    add(options.peers, true);
+    if (columns.empty()) throw InputError("there is neither an engine nor a peer to time");
+    return columns;
+}
+
+int run(const Options& options) {
+    const std::vector<fs::path> files = kernel_files(options.kernels);
+    const std::vector<Column> columns = make_columns(options);
+    if (!options.json) print_heading(columns);
+    std::vector<Row> rows;
+    for (const fs::path& file : files) {
+        rows.push_back(measure(file, columns, options.rounds));
+        if (!options.json) print_row(columns, rows.back());
+    }
+    (options.json ? print_json : print_summary)(columns, rows);
+    return std::ranges::all_of(rows, [](const Row& row) { return row.problems.empty(); }) ? 0 : 1;
+}
+
+} // namespace
+} // namespace cuberef::bench
+
+int main(int argc, char** argv) try {
+    cuberef::bench::Options options;
+    CLI::App app("Times kernels on cuberef's engines and on CPU OpenCL runtimes.", "./dev bench");
+    app.add_option("kernels", options.kernels,
+                   "Names from bench/kernels, or .cube files; all of the former by default");
+    const auto add_list = [&](const char* flag, auto& names, const char* help) {
+        auto choices = names;
+        choices.emplace_back("none");
+        app.add_option(flag, names, help)
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->check(CLI::IsMember(choices))
+            ->capture_default_str();
+    };
+    add_list("--engines", options.engines, "Our engines, with commas between them");
+    add_list("--peers", options.peers, "The peers, with commas between them");
+    app.add_option("--rounds", options.rounds, "How many turns each one gets")
+        ->check(CLI::Range(1, 1000))
+        ->capture_default_str();
+    app.add_flag("--json", options.json, "Print one JSON object in place of the table");
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : 2;
+    }
+    return cuberef::bench::run(options);
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
+}

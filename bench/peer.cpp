@@ -1,0 +1,153 @@
+#include "channel.hpp"
+#include "contender.hpp"
+
+#include <fmt/core.h>
+
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <fstream>
+#include <sstream>
+
+namespace cuberef::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A child process, whose stdout goes to our stderr. It is waited for at the end of its life.
+class Process {
+public:
+    /// Throws `std::system_error` if there is no such program.
+    explicit Process(std::vector<std::string> command, const Channel* channel = nullptr) {
+        std::vector<char*> words;
+        words.reserve(command.size() + 1);
+        for (std::string& word : command)
+            words.push_back(word.data());
+        words.push_back(nullptr);
+        posix_spawn_file_actions_t actions;
+        posix_spawn_file_actions_init(&actions);
+        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+        if (channel) posix_spawn_file_actions_adddup2(&actions, channel->socket(), runner_socket);
+        const int error = posix_spawnp(&id_, words[0], &actions, nullptr, words.data(), environ);
+        posix_spawn_file_actions_destroy(&actions);
+        if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + command[0]);
+    }
+    Process(const Process&) = delete;
+    Process& operator=(const Process&) = delete;
+    ~Process() { waitpid(id_, nullptr, 0); }
+
+private:
+    pid_t id_ = 0;
+};
+
+fs::path cache_folder() {
+    if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache && *cache) return cache;
+    const char* home = std::getenv("HOME");
+    if (!home) throw std::runtime_error("neither XDG_CACHE_HOME nor HOME is set");
+    return fs::path(home) / ".cache";
+}
+
+constexpr std::string_view vendors_folder = "etc/OpenCL/vendors";
+
+/// The peer's conda environment, made on first use. In a shared one, the solver would pick PoCL 1.3.
+fs::path install(const std::string& name) {
+    const fs::path prefix = cache_folder() / "cuberef-peers" / name;
+    if (fs::exists(prefix / vendors_folder)) return prefix;
+    const std::string package = name == "intel" ? "intel-opencl-rt=2026.2" : "pocl-cpu=7.1";
+    fmt::print(stderr, "{} is not in {}; asking micromamba for it\n", package, prefix.string());
+    {
+        const Process installer({"micromamba", "create", "--yes", "--quiet", "--prefix", prefix,
+                                 "--override-channels", "--channel", "conda-forge", package});
+    }
+    if (!fs::exists(prefix / vendors_folder))
+        throw std::runtime_error("micromamba did not install " + package);
+    return prefix;
+}
+
+class Peer final : public Contender {
+public:
+    Peer(const fs::path& prefix, std::array<int, 2> sockets) : channel_(sockets[0]) {
+        {
+            const Channel far_end(sockets[1]);
+            // Without its cache, PoCL's compile time is that of a kernel it has not seen.
+            runner_.emplace(std::vector<std::string>{"env",
+                                                     "OCL_ICD_VENDORS=" + (prefix / vendors_folder).string(),
+                                                     "LD_LIBRARY_PATH=" + (prefix / "lib").string(),
+                                                     "POCL_KERNEL_CACHE=0", CUBEREF_OPENCL_RUNNER},
+                            &far_end);
+        }
+        await_reply();
+        version_ = channel_.receive_block();
+    }
+
+    std::string version() const override { return version_; }
+
+    std::vector<fs::path> sources(const fs::path& cube_file) const override {
+        std::vector<fs::path> found;
+        for (const char* suffix : {".cl", ".int.cl"})
+            if (fs::path file = cube_file.parent_path() / "opencl" / cube_file.stem() += suffix;
+                fs::exists(file))
+                found.push_back(std::move(file));
+        return found;
+    }
+
+    Entry start(const fs::path& source, const Workload& workload, Outputs& outputs) override {
+        const auto parameters = workload.program.kernel().parameters();
+        const auto extents = [](Dim3 d) { return std::array<std::size_t, 3>{d.x, d.y, d.z}; };
+        std::ostringstream text;
+        text << std::ifstream(source).rdbuf();
+
+        channel_.send(Request::Start);
+        channel_.send_text(text.view());
+        channel_.send_text(workload.program.kernel().name());
+        channel_.send(Geometry{extents(workload.cubes), extents(workload.dim), parameters.size()});
+        for (std::size_t i = 0; i < parameters.size(); ++i) {
+            const Role as_buffer = parameters[i].is_mutable ? Role::Output : Role::Input;
+            channel_.send(
+                ParameterHeader{parameters[i].is_buffer ? as_buffer : Role::Scalar,
+                                static_cast<u32>(workload.inputs[i].size() / parameters[i].type.lanes)});
+            channel_.send_block(workload.inputs[i].bytes());
+        }
+
+        await_reply();
+        const auto compile_time = channel_.receive<double>();
+        for (const Parameter& parameter : parameters)
+            if (parameter.is_mutable) outputs.push_back(channel_.receive_block());
+        return {source.filename(), compile_time, [this, number = started_++] {
+                    channel_.send(Request::Time);
+                    channel_.send(number);
+                    await_reply();
+                    return channel_.receive<double>();
+                }};
+    }
+
+    void clear() override {
+        started_ = 0;
+        channel_.send(Request::Clear);
+        await_reply();
+    }
+
+private:
+    void await_reply() const {
+        if (const std::string error = channel_.receive_block(); !error.empty())
+            throw std::runtime_error(error);
+    }
+
+    // In this order: the runner ends when the channel closes, and is then waited for.
+    std::optional<Process> runner_;
+    Channel channel_;
+    std::string version_;
+    std::size_t started_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Contender> make_peer(const std::string& name) {
+    const fs::path prefix = install(name);
+    std::array<int, 2> sockets{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0)
+        throw std::system_error(errno, std::generic_category(), "socketpair");
+    return std::make_unique<Peer>(prefix, sockets);
+}
+
+} // namespace cuberef::bench
