@@ -124,6 +124,7 @@ struct Op {
     Type type{};
     /// For an access: a stray index reads 0 and writes nothing. Without it, the index of every active
     /// unit is in range, or the user has asked for no checks.
+    /// For a Reinterpret of a float: which NaN it is cannot show, so it need not be the canonical one.
     bool guarded = false;
     /// For a loop: `#[unroll]`.
     bool unroll = false;

@@ -1,0 +1,111 @@
+#include "ir/math_library.hpp"
+#include "passes/math/float_terms.hpp"
+#include "passes/math/real_functions.hpp"
+
+#include <numbers>
+
+namespace cuberef::passes::math {
+namespace {
+
+/// exp(x) as `fraction` times 2^n.
+struct SplitExp {
+    Term fraction;
+    /// n + 254 in its low bits.
+    Term exponent;
+};
+
+SplitExp split_exp(Term x) {
+    static constexpr std::array exp_of_rest{1.0,         1.0,           0x1.fffffap-2, 0x1.555492p-3,
+                                            0x1.555ap-5, 0x1.12398ep-7, 0x1.697a82p-10};
+    // Adding it rounds to an integer, and leaves that in the low bits.
+    constexpr double rounder = 0x1.8p23 + 254;
+    constexpr double ln2_as_f32 = static_cast<float>(std::numbers::ln2);
+    const Term shifted = fma(x, std::numbers::log2e, rounder);
+    const Term n = shifted - rounder;
+    const Term rest = fma(n, ln2_as_f32 - std::numbers::ln2, fma(n, -ln2_as_f32, x));
+    return {polynomial(rest, exp_of_rest), bits_of(shifted)};
+}
+
+Term power_of_two(Term biased_exponent) {
+    return (biased_exponent << 23).reinterpret(Scalar::F32);
+}
+
+/// A positive normal number as `fraction`, from sqrt(1/2) to sqrt(2), times 2^`exponent`.
+struct SplitLog {
+    Term fraction;
+    Term exponent;
+};
+
+SplitLog split_log(Term x) {
+    const unsigned mantissa_bits = float_format(x.scalar()).mantissa_bits;
+    const Term bits = bits_of(x).cast(x.scalar() == Scalar::F32 ? Scalar::I32 : Scalar::I64);
+    const Term exponent = (bits - number(x.scalar(), std::numbers::sqrt2 / 2).bits()) >> mantissa_bits;
+    const Term fraction = (bits - (exponent << mantissa_bits)).reinterpret(x.scalar());
+    return {fraction, exponent.cast(Scalar::I32).cast(x.scalar())};
+}
+
+/// `ordinary` where `x` is positive and finite, and otherwise the logarithm of `x`.
+Term with_special_logs(Term x, Term ordinary) {
+    const Term at_zero = select(equal(x, 0), -infinity, ordinary);
+    const Term below_zero = select(x < 0, not_a_number, at_zero);
+    return select(x < infinity, below_zero, x);
+}
+
+} // namespace
+
+// 2^n is applied in two halves, so that results reach both the subnormals and infinity.
+Term exp_f32(Term x) {
+    const auto [fraction, exponent] = split_exp(at_least(at_most(x, 89), -104));
+    const Term half = exponent >> 1;
+    const Term scaled = fraction * power_of_two(half);
+    return scaled * power_of_two(exponent - half);
+}
+
+Term tanh_f32(Term x) {
+    // (tanh(x) / x - 1) / x^2, in x^2 up to 1.
+    static constexpr std::array small_tanh{-0x1.55553p-2,  0x1.110a8ep-3, -0x1.b94678p-5, 0x1.5f7dccp-6,
+                                           -0x1.02ef14p-7, 0x1.29cb5p-9,  -0x1.6fb15p-12};
+    const Term magnitude = at_most(abs(x), 10);
+    const Term square = magnitude * magnitude;
+    const Term small = fma(magnitude, square * polynomial(square, small_tanh), magnitude);
+    const auto [fraction, exponent] = split_exp(magnitude + magnitude);
+    const Term large = 1 - 2 / fma(fraction, power_of_two(exponent - 127), 1);
+    const Term positive = select(magnitude < 1, small, large);
+    return positive * flip_sign(x.like(1), bits_of(x));
+}
+
+Term log_f32(Term x) {
+    // (log1p(f) - f) / f^2
+    static constexpr std::array log_tail{-0x1.fffffap-2, 0x1.55555p-2,   -0x1.0003b2p-2,
+                                         0x1.99a3e2p-3,  -0x1.543adcp-3, 0x1.227a9cp-3,
+                                         -0x1.0ea8f2p-3, 0x1.07e204p-3,  -0x1.39cf48p-4};
+    const Term subnormal = x < 0x1p-126;
+    const auto [fraction, exponent] = split_log(select(subnormal, x * 0x1p23, x));
+    const Term f = fraction - 1;
+    const Term square = f * f;
+    const Term log_of_fraction = fma(polynomial(f, log_tail), square, f);
+    // The fraction is finite for any bits, so a special exponent becomes the result.
+    const Term doublings = with_special_logs(x, select(subnormal, exponent - 23, exponent));
+    return fma(doublings, std::numbers::ln2, log_of_fraction);
+}
+
+// With s = f / (2 + f), log1p(f) = 2 atanh(s) = f - f^2 / 2 + s (f^2 / 2 + 2 s^2 / 3 + 2 s^4 / 5 + ...).
+Term log1p_f64(Term x) {
+    static constexpr std::array series{2.0 / 3,  2.0 / 5,  2.0 / 7,  2.0 / 9,  2.0 / 11,
+                                       2.0 / 13, 2.0 / 15, 2.0 / 17, 2.0 / 19, 2.0 / 21};
+    const auto [sum, lost] = exact_sum(x, x.like(1));
+    const auto [fraction, exponent] = split_log(sum);
+    const Term unscaled = equal(exponent, 0);
+    const Term f = select(unscaled, x, fraction - 1);
+    const Term correction = fma(exponent, ln2_low, select(unscaled, 0, lost / sum));
+
+    const Term s = f / (f + 2);
+    const Term s_squared = s * s;
+    const Term half_f = f * 0.5;
+    const Term series_sum = fma(polynomial(s_squared, series), s_squared, half_f * f);
+    const Term tail = fma(-half_f, f, fma(s, series_sum, correction));
+    const auto [head, head_error] = exact_sum(exponent * ln2_high, f);
+    return with_special_logs(sum, select(abs(x) < 0x1p-54, x, head + (head_error + tail)));
+}
+
+} // namespace cuberef::passes::math
