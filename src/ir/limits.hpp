@@ -11,7 +11,7 @@ inline constexpr unsigned nesting = 256;
 /// The same once each early exit has put the rest of its block under a condition.
 inline constexpr unsigned lowered_nesting = 2048;
 /// Ops after unrolling and lowering.
-inline constexpr std::size_t ops = std::size_t{1} << 21;
+inline constexpr std::size_t ops = std::size_t{1} << 20;
 /// One shared, local or constant array.
 inline constexpr std::uint64_t array_bytes = std::uint64_t{1} << 30;
 inline constexpr unsigned parameters = 256;

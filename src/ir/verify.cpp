@@ -11,16 +11,32 @@
 namespace cuberef::ir {
 namespace {
 
+/// The exits that an op may take from where it stands.
+struct Reach {
+    bool in_loop = false;
+    /// An exit would skip values that an enclosing op yields.
+    bool break_blocked = false;
+    bool return_blocked = false;
+
+    Reach inside(const Op& op) const {
+        const bool loops = op.code == Opcode::Loop || op.code == Opcode::For;
+        const auto breaks = [](const Op& inner) { return inner.code == Opcode::BreakIf; };
+        const bool carries = !op.results.empty() || !op.regions[0].yields.empty() ||
+                             std::ranges::any_of(op.regions[0].ops, breaks);
+        return {in_loop || loops, carries || (break_blocked && !loops), carries || return_blocked};
+    }
+};
+
 class Verifier {
 public:
     explicit Verifier(const Kernel& kernel)
         : kernel_(kernel), values_(kernel.value_count), declared_(kernel.variables.size()) {}
 
-    void region(const Region& region, const Op* owner, bool in_loop) {
+    void region(const Region& region, const Op* owner, Reach reach) {
         const Location place = owner ? owner->location : kernel_.location;
         define(region.arguments, place);
         for (const Op& inner : region.ops)
-            op(inner, owner, in_loop);
+            op(inner, owner, reach);
         use(region.yields, place);
 
         hide(region.arguments);
@@ -37,10 +53,11 @@ private:
         bool visible = false;
     };
 
-    void op(const Op& op, const Op* owner, bool in_loop) {
+    void op(const Op& op, const Op* owner, Reach reach) {
         const auto require = [&](bool holds, std::string_view cause) {
             if (!holds) reject(kernel_, op.location, cause);
         };
+        constexpr std::string_view skips_yield = "an early exit cannot leave a block that gives a value";
         use(op.operands, op.location);
         require(result_types(kernel_, op) == types_of(op.results), "the op's results have the wrong types");
 
@@ -52,8 +69,11 @@ private:
                                     declares ? "declared twice" : "used outside the block that declares it"));
             declared_[op.target] = true;
         } else if (op.code == Opcode::Break || op.code == Opcode::Continue) {
-            require(in_loop, op.code == Opcode::Break ? "`break` is outside any loop"
-                                                      : "`continue` is outside any loop");
+            require(!reach.break_blocked, skips_yield);
+            require(reach.in_loop, op.code == Opcode::Break ? "`break` is outside any loop"
+                                                            : "`continue` is outside any loop");
+        } else if (op.code == Opcode::Return) {
+            require(!reach.return_blocked, skips_yield);
         } else if (op.code == Opcode::BreakIf) {
             require(owner && owner->code == Opcode::Loop,
                     "a conditional break must stand directly in its loop");
@@ -62,7 +82,7 @@ private:
         }
 
         for (const Region& inner : op.regions)
-            region(inner, &op, in_loop || op.code == Opcode::Loop || op.code == Opcode::For);
+            region(inner, &op, reach.inside(op));
         define(op.results, op.location);
     }
 
@@ -121,7 +141,7 @@ bool is_core(const Kernel& kernel, const Op& op) {
 void verify(const Kernel& kernel) {
     if (!std::ranges::is_partitioned(kernel.memories, &Memory::is_parameter))
         reject(kernel, kernel.location, "parameters must be declared before any array");
-    Verifier(kernel).region(kernel.body, nullptr, false);
+    Verifier(kernel).region(kernel.body, nullptr, {});
 }
 
 void verify_core(const Kernel& kernel) {

@@ -13,6 +13,8 @@ struct Specialisation {
     Bounds bounds = Bounds::Checked;
     /// A `mut` buffer of this launch overlaps another buffer.
     bool aliased = false;
+    /// A buffer of this launch has more than `ir::limits::array_bytes`, so its offsets need 64 bits.
+    bool large_buffers = false;
 
     u32 units() const { return static_cast<u32>(dim.volume()); }
     friend bool operator==(const Specialisation&, const Specialisation&) = default;

@@ -1,0 +1,113 @@
+#include "passes/pipeline.hpp"
+
+#include "passes/apply_ranges.hpp"
+#include "passes/atomic_order.hpp"
+#include "passes/canonicalise_nans.hpp"
+#include "passes/checked_io.hpp"
+#include "passes/cse.hpp"
+#include "passes/fold.hpp"
+#include "passes/hoist.hpp"
+#include "passes/lower_builtins.hpp"
+#include "passes/lower_complex.hpp"
+#include "passes/lower_composites.hpp"
+#include "passes/lower_division.hpp"
+#include "passes/lower_exits.hpp"
+#include "passes/lower_locals.hpp"
+#include "passes/lower_math.hpp"
+#include "passes/lower_planes.hpp"
+#include "passes/promote_locals.hpp"
+#include "passes/promote_narrow.hpp"
+#include "passes/promote_variables.hpp"
+#include "passes/remove_dead_code.hpp"
+#include "passes/split_lines.hpp"
+#include "passes/unroll.hpp"
+
+#include "ir/float_environment.hpp"
+
+namespace cuberef::passes {
+namespace {
+
+class Pipeline {
+public:
+    Pipeline(ir::Kernel& kernel, const Specialisation& specialisation, const PipelineOptions& options)
+        : kernel_(kernel), specialisation_(specialisation), options_(options) {}
+
+    void run_all() {
+        to_scalars();
+        if (options_.optimise) expand_loops();
+        // After unrolling, so that a loop's size is judged as written.
+        run("lower_math", lower_math);
+        if (options_.optimise) optimise();
+        run("lower_locals", lower_locals, specialisation_.units());
+        if (options_.optimise) tidy();
+        // Last, since any other pass may move or merge floats.
+        run("canonicalise_nans", canonicalise_nans);
+    }
+
+private:
+    template <class Pass, class... Arguments>
+    bool run(std::string_view name, Pass pass, const Arguments&... arguments) {
+        bool changed = true;
+        if constexpr (std::is_void_v<decltype(pass(kernel_, arguments...))>)
+            pass(kernel_, arguments...);
+        else
+            changed = pass(kernel_, arguments...);
+        if (options_.observe) options_.observe(name, kernel_);
+        return changed;
+    }
+
+    /// Each of these may emit what a later one lowers.
+    void to_scalars() {
+        run("lower_exits", lower_exits);
+        run("promote_variables", promote_variables);
+        run("checked_io", checked_io, specialisation_.bounds);
+        run("lower_planes", lower_planes, specialisation_.plane);
+        run("lower_builtins", lower_builtins, specialisation_);
+        run("split_lines", split_lines);
+        run("lower_composites", lower_composites);
+        run("lower_complex", lower_complex);
+        run("promote_narrow", promote_narrow);
+    }
+
+    /// Unrolling makes constants, which decide inner loops and put local arrays in registers.
+    void expand_loops() {
+        constexpr int most_rounds = 8;
+        for (int round = 0; round < most_rounds; ++round) {
+            run("fold", fold);
+            run("remove_dead_code", remove_dead_code);
+            const bool promoted = run("promote_locals", promote_locals);
+            if (promoted) run("promote_variables", promote_variables);
+            if (!promoted && !run("unroll", unroll)) break;
+        }
+    }
+
+    void optimise() {
+        tidy();
+        run("lower_division", lower_division, specialisation_);
+        // Only a guarded load can move, so guards are dropped afterwards.
+        run("hoist", hoist, specialisation_);
+        run("cse", cse, specialisation_);
+        run("apply_ranges", apply_ranges, specialisation_.units());
+    }
+
+    void tidy() {
+        run("fold", fold);
+        run("cse", cse, specialisation_);
+        run("remove_dead_code", remove_dead_code);
+    }
+
+    ir::Kernel& kernel_;
+    const Specialisation& specialisation_;
+    const PipelineOptions& options_;
+};
+
+} // namespace
+
+Lowered lower(ir::Kernel kernel, const Specialisation& specialisation, const PipelineOptions& options) {
+    const ir::DefaultFloatEnvironment environment;
+    Pipeline(kernel, specialisation, options).run_all();
+    const AtomicOrder order = atomic_order(kernel, specialisation);
+    return {std::move(kernel), specialisation, order};
+}
+
+} // namespace cuberef::passes
