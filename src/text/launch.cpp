@@ -1,0 +1,195 @@
+#include "text/launch.hpp"
+
+#include "ir/float_format.hpp"
+#include "text/syntax.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace cuberef::text {
+namespace {
+
+using Kind = LaunchValue::Kind;
+
+/// Indexed by `Kind`.
+constexpr auto generators = std::to_array<std::string_view>({"zeros", "iota", "uninit", "uniform", "sorted"});
+
+/// The first value of `type` that is not below the literal. It may lie just past the largest.
+WideInteger read_bound(Tokens& tokens, Scalar type) {
+    const Literal literal = expect_literal(tokens);
+    if (is_float(type)) {
+        const double exact =
+            decode_float(Scalar::F64, expect_fit(tokens, literal, literal.type.value_or(Scalar::F64)).bits());
+        const u64 nearest = expect_fit(tokens, literal, type).bits();
+        const ir::FloatFormat format = ir::float_format(type);
+        if ((nearest & format.canonical_nan()) > format.largest())
+            tokens.fail(literal.location, "a range needs finite bounds");
+        return float_rank(type, nearest) + (!literal.type && decode_float(type, nearest) < exact ? 1 : 0);
+    }
+    const WideInteger past_largest = WideInteger{1} << (bit_width(type) - (is_signed(type) ? 1 : 0));
+    if (!literal.is_float() && literal.integer() >= 0 && literal.integer() <= past_largest)
+        return literal.integer();
+    const u64 bits = expect_fit(tokens, literal, type).bits();
+    return is_signed(type) ? WideInteger{ir::sign_extend(type, bits)} : WideInteger{bits};
+}
+
+LaunchValue read_generator(Tokens& tokens, Scalar type) {
+    const Token& name = tokens.next();
+    const auto* found = std::ranges::find(generators, name.text);
+    if (found == generators.end())
+        tokens.fail(name.location,
+                    fmt::format("unknown value {}{}", cite(name.text), suggestion(name.text, generators)));
+    LaunchValue value{.kind = static_cast<Kind>(found - generators.begin())};
+    tokens.expect("(");
+    value.count = expect_fit(tokens, expect_literal(tokens), Scalar::U64).bits();
+    if (value.kind == Kind::Uniform || value.kind == Kind::Sorted) {
+        if (value.kind == Kind::Sorted && is_complex(type))
+            tokens.fail(name.location, "complex numbers have no order to sort them by");
+        tokens.expect(",");
+        value.low = read_bound(tokens, component_of(type));
+        tokens.expect(",");
+        value.high = read_bound(tokens, component_of(type));
+        if (value.low >= value.high)
+            tokens.fail(name.location,
+                        fmt::format("the range holds no {}; its upper bound is excluded", to_string(type)));
+    }
+    tokens.accept(",");
+    tokens.expect(")");
+    return value;
+}
+
+bool at_generator(const Tokens& tokens) {
+    return tokens.peek().is_word() && tokens.at("(", 1) && !parse_type(tokens.peek().text);
+}
+
+LaunchValue read_value(Tokens& tokens, const ir::Memory& parameter) {
+    const Token& first = tokens.peek();
+    const Scalar type = parameter.element.scalar;
+    const bool is_path = first.kind == Token::Kind::String;
+    const bool is_buffer = is_path || tokens.at("[") || at_generator(tokens);
+    if (is_buffer && parameter.space == ir::Space::Argument)
+        tokens.fail(first.location,
+                    fmt::format("`{}` is a scalar; give it one {}", parameter.name, to_string(type)));
+    if (!is_buffer && parameter.space == ir::Space::Global)
+        tokens.fail(
+            first.location,
+            fmt::format("`{}` is a buffer; give it a list, a \"file.npy\", zeros(n), iota(n), uninit(n), "
+                        "uniform(n, lo, hi) or sorted(n, lo, hi)",
+                        parameter.name));
+    if (is_path) return {.kind = Kind::File, .path = unquote(tokens.next().text)};
+
+    LaunchValue value;
+    if (!is_buffer)
+        read_scalar(tokens, type, value.bytes);
+    else if (tokens.at("["))
+        value.bytes = read_list(tokens, parameter.element);
+    else
+        value = read_generator(tokens, type);
+    if (value.kind == Kind::Listed) value.count = value.bytes.size() / size_of(type);
+    value.spelling = tokens.text_since(first);
+    return value;
+}
+
+/// `name(x, y, z)`, unless `extents` is already known or something else comes next.
+bool accept_extents(Tokens& tokens, std::string_view name, std::optional<Dim3>& extents) {
+    if (extents || !tokens.accept(name)) return false;
+    const ir::Location location = tokens.expect("(").location;
+    std::vector<u32> sizes;
+    tokens.list(")", [&] {
+        sizes.push_back(static_cast<u32>(expect_fit(tokens, expect_literal(tokens), Scalar::U32).bits()));
+    });
+    if (sizes.empty() || sizes.size() > 3)
+        tokens.fail(location, fmt::format("`{}` takes 1 to 3 numbers, not {}", name, sizes.size()));
+    sizes.resize(3, 1);
+    extents = Dim3(sizes[0], sizes[1], sizes[2]);
+    return true;
+}
+
+std::string print_extents(std::string_view name, std::optional<Dim3> extents) {
+    if (!extents) return "";
+    const auto [x, y, z] = *extents;
+    if (z != 1) return fmt::format(" {}({}, {}, {})", name, x, y, z);
+    return y != 1 ? fmt::format(" {}({}, {})", name, x, y) : fmt::format(" {}({})", name, x);
+}
+
+/// Whether text for a buffer is anything but a bare path.
+bool is_spelled_out(std::string_view text) {
+    if (text.ends_with(".npy")) return false;
+    const std::size_t word = std::ranges::find_if_not(text, is_word_character) - text.begin();
+    const std::size_t after = text.find_first_not_of(' ', word);
+    if (after != std::string_view::npos &&
+        std::string_view("([\"").find(text[after]) != std::string_view::npos)
+        return true;
+    return text.find_first_not_of("0123456789+-. ") == std::string_view::npos;
+}
+
+} // namespace
+
+i64 float_rank(Scalar type, u64 bits) {
+    const u64 sign = ir::float_format(type).sign_bit();
+    const auto magnitude = static_cast<i64>(bits & ~sign);
+    return (bits & sign) != 0 ? -magnitude : magnitude;
+}
+
+u64 float_at_rank(Scalar type, i64 rank) {
+    return rank < 0 ? ir::float_format(type).sign_bit() | static_cast<u64>(-rank) : static_cast<u64>(rank);
+}
+
+Launch read_launch(Tokens& tokens, const ir::Kernel& kernel) {
+    Launch launch;
+    launch.values.resize(std::ranges::count_if(kernel.memories, &ir::Memory::is_parameter));
+    if (!tokens.accept("launch")) return launch;
+    while (accept_extents(tokens, "cubes", launch.cubes) || accept_extents(tokens, "dim", launch.dim))
+        continue;
+    if (tokens.accept(";") || tokens.at_end()) return launch;
+    tokens.expect("{");
+    while (!tokens.accept("}")) {
+        const Token& name = tokens.expect_name();
+        const std::optional<std::size_t> i = find_parameter(kernel, name.text);
+        if (!i) tokens.fail(name.location, no_such_parameter(kernel, name.text));
+        if (launch.values[*i]) tokens.fail(name.location, cite(name.text) + " is given twice");
+        tokens.expect("=");
+        launch.values[*i] = read_value(tokens, kernel.memories[*i]);
+        if (!tokens.at("}") && !tokens.accept(",")) tokens.expect(";");
+    }
+    tokens.accept(";");
+    return launch;
+}
+
+LaunchValue parse_value(std::string_view text, const ir::Memory& parameter, std::string origin) {
+    const bool is_path =
+        parameter.space == ir::Space::Global ? !is_spelled_out(text) : text.ends_with(".npy");
+    Tokens tokens(
+        {std::move(origin), std::make_shared<std::string>(is_path ? quote(text) : std::string(text))});
+    LaunchValue value = read_value(tokens, parameter);
+    if (!tokens.at_end()) tokens.fail_expecting("the end of the value");
+    return value;
+}
+
+std::optional<std::size_t> find_parameter(const ir::Kernel& kernel, std::string_view name) {
+    for (std::size_t i = 0; i < kernel.memories.size() && kernel.memories[i].is_parameter(); ++i)
+        if (kernel.memories[i].name == name) return i;
+    return std::nullopt;
+}
+
+std::string no_such_parameter(const ir::Kernel& kernel, std::string_view name) {
+    std::string known;
+    for (const ir::Memory& memory : kernel.memories)
+        if (memory.is_parameter()) known += (known.empty() ? "" : ", ") + memory.name;
+    return fmt::format("kernel `{}` has no parameter {}; it has {}", kernel.name, cite(name),
+                       known.empty() ? "none" : known);
+}
+
+std::string print(const Launch& launch, const ir::Kernel& kernel) {
+    const std::string extents = print_extents("cubes", launch.cubes) + print_extents("dim", launch.dim);
+    std::string values;
+    for (std::size_t i = 0; i < launch.values.size(); ++i)
+        if (const std::optional<LaunchValue>& value = launch.values[i])
+            values += fmt::format("    {} = {};\n", kernel.memories[i].name,
+                                  value->kind == Kind::File ? quote(value->path) : value->spelling);
+    if (extents.empty() && values.empty()) return "";
+    return fmt::format("\nlaunch{} {{\n{}}}\n", extents, values);
+}
+
+} // namespace cuberef::text

@@ -1,0 +1,278 @@
+#include "text/expression_printer.hpp"
+#include "text/literal.hpp"
+#include "text/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace cuberef::text {
+namespace {
+
+using ir::Op;
+using ir::Opcode;
+using ir::Region;
+using ir::Space;
+using ir::Value;
+using ir::Values;
+
+/// Writes statements. The results and arguments of control ops become `let mut` variables.
+class Printer {
+public:
+    explicit Printer(const ir::Kernel& kernel) : kernel_(kernel), inlining_(kernel), names_(kernel) {}
+
+    std::string whole_kernel() {
+        if (kernel_.address != Scalar::U32) line("#[address({})]", to_string(kernel_.address));
+        line("kernel {}({}) {{", legal_name(kernel_.name), parameters());
+        ++depth_;
+        for (u32 i = 0; i < kernel_.memories.size(); ++i)
+            if (!kernel_.memories[i].is_parameter()) array(kernel_.memories[i], names_.memory(i));
+        statements(kernel_.body.ops, nullptr);
+        --depth_;
+        line("}}");
+        return std::move(text_);
+    }
+
+private:
+    template <class... Parts>
+    void line(fmt::format_string<Parts...> format, Parts&&... parts) {
+        text_.append(4 * depth_, ' ');
+        text_ += fmt::format(format, std::forward<Parts>(parts)...);
+        text_ += '\n';
+    }
+
+    std::string parameters() const {
+        std::string text;
+        for (u32 i = 0; i < kernel_.memories.size() && kernel_.memories[i].is_parameter(); ++i) {
+            const ir::Memory& memory = kernel_.memories[i];
+            std::string type = to_string(memory.element);
+            if (memory.space == Space::Global)
+                type = fmt::format("{}[{}]", memory.writable ? "mut " : "", type);
+            text += fmt::format("{}{}: {}", i > 0 ? ", " : "", names_.memory(i), type);
+        }
+        return text;
+    }
+
+    void array(const ir::Memory& memory, const std::string& name) {
+        const std::string declared =
+            fmt::format("{}: [{}; {}]", name, to_string(memory.element), memory.length);
+        if (memory.space != Space::Constant)
+            return line("{} {};", memory.space == Space::Shared ? "shared" : "local", declared);
+        constexpr std::size_t per_line = 8;
+        const Scalar type = memory.element.scalar;
+        std::string list;
+        for (std::size_t i = 0; i < memory.data.size() / size_of(type); ++i) {
+            if (i > 0) list += i % per_line == 0 ? ",\n        " : ", ";
+            list += spell_scalar(type, &memory.data[i * size_of(type)]);
+        }
+        line("const {} = [{}];", declared, list);
+    }
+
+    /// `owner` is the loop that a `BreakIf` among them leaves.
+    void statements(std::span<const Op> ops, const Op* owner) {
+        for (const Op& op : ops)
+            if (!inlining_.is_inlined(op)) statement(op, owner);
+    }
+
+    /// A block's contents, ending with the assignment of its yields to `targets`.
+    void body(const Region& region, const Values& targets = {}, const Op* owner = nullptr,
+              std::size_t first = 0) {
+        ++depth_;
+        statements(std::span(region.ops).subspan(first), owner);
+        assign(targets, region.yields);
+        --depth_;
+    }
+
+    void statement(const Op& op, const Op* owner) {
+        switch (op.code) {
+        case Opcode::Store:
+        case Opcode::StoreLanes: return line("{} = {};", expressions_.element(op), expressions_.stored(op));
+        case Opcode::Declare:
+            return line("let mut {} = {};", names_.declare_variable(op.target),
+                        expressions_.alone(op.operands[0]));
+        case Opcode::Set:
+            return line("{} = {};", names_.variable(op.target), expressions_.typed(op.operands[0]));
+        case Opcode::If: return inlining_.short_circuit(op) ? let(op) : conditional(op);
+        case Opcode::Loop: return loop(op);
+        case Opcode::BreakIf: return break_if(op, *owner);
+        case Opcode::For: return counted_loop(op);
+        case Opcode::Switch: return match(op);
+        case Opcode::Break: return line("break;");
+        case Opcode::Continue: return line("continue;");
+        case Opcode::Return: return line("return;");
+        default: return let(op);
+        }
+    }
+
+    void let(const Op& op) {
+        const std::string text = expressions_.op(op);
+        if (op.results.empty() || (ir::is_atomic(op.code) && !inlining_.is_used(op.result())))
+            return line("{};", text);
+        if (op.results.size() == 1) return line("let {} = {};", names_.declare(op.result()), text);
+        const std::string lanes = names_.temporary();
+        line("let {} = {};", lanes, text);
+        for (std::size_t i = 0; i < op.results.size(); ++i)
+            names_.alias(op.results[i], fmt::format("{}[{}]", lanes, i));
+    }
+
+    void declare_result(Value result) {
+        line("let mut {} = {};", names_.declare(result), expressions_.zero(result.type));
+    }
+
+    /// Notes `position` for each named value that the text of `value` reads.
+    void note_reads(Value value, std::size_t position,
+                    std::unordered_map<u32, std::size_t>& last_read) const {
+        if (value.is_constant) return;
+        last_read[value.id()] = position;
+        const Op* op = inlining_.inlined(value);
+        if (!op) return;
+        for (const Value operand : op->operands)
+            note_reads(operand, position, last_read);
+        for (const Region& region : op->regions)
+            note_reads(region.yields[0], position, last_read);
+    }
+
+    /// All at once: a target that a later value still reads is assigned last, through a temporary.
+    void assign(const Values& targets, std::span<const Value> values) {
+        std::unordered_map<u32, std::size_t> last_read;
+        for (std::size_t i = 0; i < values.size(); ++i)
+            note_reads(values[i], i, last_read);
+        std::vector<std::pair<Value, std::string>> delayed;
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            const std::string text = expressions_.typed(values[i]);
+            if (text == names_.of(targets[i])) continue;
+            if (last_read[targets[i].id()] <= i) {
+                line("{} = {};", names_.of(targets[i]), text);
+            } else {
+                delayed.emplace_back(targets[i], names_.temporary());
+                line("let {} = {};", delayed.back().second, expressions_.alone(values[i]));
+            }
+        }
+        for (const auto& [target, temporary] : delayed)
+            line("{} = {};", names_.of(target), temporary);
+    }
+
+    /// The first op of the region that is a statement, or the end.
+    std::size_t first_statement(const Region& region) const {
+        const auto is_inlined = [&](const Op& op) { return inlining_.is_inlined(op); };
+        return std::ranges::find_if_not(region.ops, is_inlined) - region.ops.begin();
+    }
+
+    /// The `If` that is all there is to the region, so that it can follow `else`.
+    const Op* sole_conditional(const Region& region) const {
+        if (first_statement(region) + 1 != region.ops.size()) return nullptr;
+        const Op& op = region.ops.back();
+        return op.code == Opcode::If && !inlining_.short_circuit(op) && op.results == region.yields ? &op
+                                                                                                    : nullptr;
+    }
+
+    void conditional(const Op& first) {
+        for (const Value result : first.results)
+            declare_result(result);
+        const Op* op = &first;
+        for (std::string_view opening = "if";; opening = "} else if") {
+            line("{} {} {{", opening, expressions_.typed(op->operands[0]));
+            body(op->regions[0], first.results);
+            const Op* next = sole_conditional(op->regions[1]);
+            if (!next) break;
+            op = next;
+        }
+        if (!op->regions[1].ops.empty() || !first.results.empty()) {
+            line("}} else {{");
+            body(op->regions[1], first.results);
+        }
+        line("}}");
+    }
+
+    /// The loop's argument that every exit gives as result `i`, if there is one.
+    static std::optional<Value> carried_out(const Region& region, std::span<const Op* const> exits,
+                                            std::size_t i) {
+        if (exits.empty()) return std::nullopt;
+        const Value given = exits[0]->operands[i + 1];
+        const bool agreed =
+            std::ranges::all_of(exits, [&](const Op* exit) { return exit->operands[i + 1] == given; });
+        if (!agreed || std::ranges::find(region.arguments, given) == region.arguments.end())
+            return std::nullopt;
+        return given;
+    }
+
+    /// The `c` of an op that is `if !c { break; }`.
+    std::optional<Value> while_condition(const Op& op) const {
+        if (op.code != Opcode::If || !op.results.empty() || !op.regions[1].ops.empty()) return std::nullopt;
+        const std::vector<Op>& then = op.regions[0].ops;
+        const Op* test = inlining_.inlined(op.operands[0]);
+        if (then.size() != 1 || then[0].code != Opcode::Break || !test || test->code != Opcode::Not)
+            return std::nullopt;
+        return test->operands[0];
+    }
+
+    void loop(const Op& op) {
+        const Region& region = op.regions[0];
+        for (std::size_t i = 0; i < op.operands.size(); ++i)
+            line("let mut {} = {};", names_.declare(region.arguments[i]), expressions_.alone(op.operands[i]));
+        std::vector<const Op*> exits;
+        for (const Op& inner : region.ops)
+            if (inner.code == Opcode::BreakIf) exits.push_back(&inner);
+        for (std::size_t i = 0; i < op.results.size(); ++i) {
+            if (const std::optional<Value> argument = carried_out(region, exits, i))
+                names_.alias(op.results[i], names_.of(*argument));
+            else
+                declare_result(op.results[i]);
+        }
+
+        if (op.unroll) line("#[unroll]");
+        const std::size_t first = first_statement(region);
+        const std::optional<Value> condition =
+            first < region.ops.size() ? while_condition(region.ops[first]) : std::nullopt;
+        line("{} {{", condition ? "while " + expressions_.typed(*condition) : "loop");
+        body(region, region.arguments, &op, condition ? first + 1 : 0);
+        line("}}");
+    }
+
+    void break_if(const Op& op, const Op& loop) {
+        line("if {} {{", expressions_.typed(op.operands[0]));
+        ++depth_;
+        assign(loop.results, std::span(op.operands).subspan(1));
+        line("break;");
+        --depth_;
+        line("}}");
+    }
+
+    void counted_loop(const Op& op) {
+        const auto& [start, end, step] = std::array{op.operands[0], op.operands[1], op.operands[2]};
+        const bool all_constant = std::ranges::all_of(op.operands, &Value::is_constant);
+        if (op.unroll) line("#[unroll]");
+        line("for {} in {}..{}{} {{", names_.declare(op.regions[0].arguments[0]),
+             all_constant ? expressions_.alone(start) : expressions_.typed(start), expressions_.typed(end),
+             step.is(1) ? "" : " step " + expressions_.typed(step));
+        body(op.regions[0]);
+        line("}}");
+    }
+
+    void match(const Op& op) {
+        line("match {} {{", expressions_.alone(op.operands[0]));
+        ++depth_;
+        for (std::size_t i = 0; i < op.regions.size(); ++i) {
+            line("{} => {{", i + 1 < op.operands.size() ? expressions_.typed(op.operands[i + 1]) : "_");
+            body(op.regions[i]);
+            line("}}");
+        }
+        --depth_;
+        line("}}");
+    }
+
+    const ir::Kernel& kernel_;
+    Inlining inlining_;
+    Names names_;
+    ExpressionPrinter expressions_{kernel_, inlining_, names_};
+    std::string text_;
+    std::size_t depth_ = 0;
+};
+
+} // namespace
+
+std::string print(const ir::Kernel& kernel) {
+    return Printer(kernel).whole_kernel();
+}
+
+} // namespace cuberef::text
