@@ -1,3 +1,4 @@
 #pragma once
 
 #include <cuberef/device.hpp>
+#include <cuberef/program.hpp>

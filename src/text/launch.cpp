@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace cuberef::text {
 namespace {
@@ -15,17 +16,16 @@ using Kind = LaunchValue::Kind;
 /// Indexed by `Kind`.
 constexpr auto generators = std::to_array<std::string_view>({"zeros", "iota", "uninit", "uniform", "sorted"});
 
-/// The first value of `type` that is not below the literal. It may lie just past the largest.
-WideInteger read_bound(Tokens& tokens, Scalar type) {
+/// An upper bound may lie just past an integer type. A float bound holds both as written and as rounded.
+WideInteger read_bound(Tokens& tokens, Scalar type, bool is_lower) {
     const Literal literal = expect_literal(tokens);
     if (is_float(type)) {
-        const double exact =
-            decode_float(Scalar::F64, expect_fit(tokens, literal, literal.type.value_or(Scalar::F64)).bits());
         const u64 nearest = expect_fit(tokens, literal, type).bits();
-        const ir::FloatFormat format = ir::float_format(type);
-        if ((nearest & format.canonical_nan()) > format.largest())
-            tokens.fail(literal.location, "a range needs finite bounds");
-        return float_rank(type, nearest) + (!literal.type && decode_float(type, nearest) < exact ? 1 : 0);
+        const double rounded = decode_float(type, nearest);
+        if (!std::isfinite(rounded)) tokens.fail(literal.location, "a range needs finite bounds");
+        const std::optional<ir::Value> exact = fit(literal, Scalar::F64);
+        const bool rounded_down = exact && rounded < decode_float(Scalar::F64, exact->bits());
+        return float_rank(type, nearest) + (is_lower && rounded_down ? 1 : 0);
     }
     const WideInteger past_largest = WideInteger{1} << (bit_width(type) - (is_signed(type) ? 1 : 0));
     if (!literal.is_float() && literal.integer() >= 0 && literal.integer() <= past_largest)
@@ -47,9 +47,9 @@ LaunchValue read_generator(Tokens& tokens, Scalar type) {
         if (value.kind == Kind::Sorted && is_complex(type))
             tokens.fail(name.location, "complex numbers have no order to sort them by");
         tokens.expect(",");
-        value.low = read_bound(tokens, component_of(type));
+        value.low = read_bound(tokens, component_of(type), true);
         tokens.expect(",");
-        value.high = read_bound(tokens, component_of(type));
+        value.high = read_bound(tokens, component_of(type), false);
         if (value.low >= value.high)
             tokens.fail(name.location,
                         fmt::format("the range holds no {}; its upper bound is excluded", to_string(type)));
@@ -77,6 +77,7 @@ LaunchValue read_value(Tokens& tokens, const ir::Memory& parameter) {
             fmt::format("`{}` is a buffer; give it a list, a \"file.npy\", zeros(n), iota(n), uninit(n), "
                         "uniform(n, lo, hi) or sorted(n, lo, hi)",
                         parameter.name));
+    if (first.text == "\"\"") tokens.fail(first.location, "the path is empty");
     if (is_path) return {.kind = Kind::File, .path = unquote(tokens.next().text)};
 
     LaunchValue value;
