@@ -18,6 +18,8 @@ target_link_libraries(cuberef_internal INTERFACE cuberef fmt::fmt)
 
 if(CUBEREF_JIT AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/jit/CMakeLists.txt)
   add_subdirectory(jit)
+else()
+  target_sources(cuberef PRIVATE jit/absent.cpp)
 endif()
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
   add_subdirectory(cli)

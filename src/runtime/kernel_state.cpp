@@ -1,0 +1,74 @@
+#include "runtime/kernel_state.hpp"
+
+#include "interp/interp.hpp"
+#include "ir/float_environment.hpp"
+#include "ir/verify.hpp"
+#include "jit/jit.hpp"
+
+namespace cuberef {
+namespace runtime {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// A line fitted to the JIT's compile times on the benchmark kernels.
+constexpr double compile_seconds_fixed = 8e-3;
+constexpr double compile_seconds_per_op = 1e-4;
+
+} // namespace
+
+Variant::Variant(passes::Lowered lowered) : lowered_(std::move(lowered)) {
+    history_.compile_seconds =
+        compile_seconds_fixed +
+        compile_seconds_per_op * static_cast<double>(ir::count_ops(lowered_.kernel.body));
+}
+
+const engine::Executable& Variant::code(Engine engine, Seconds& compile_time) const {
+    Slot& wanted = slot(engine);
+    if (is_ready(engine)) return *wanted.code;
+    const auto start = Clock::now();
+    const std::scoped_lock lock(wanted.mutex);
+    if (!wanted.code) {
+        const ir::DefaultFloatEnvironment environment;
+        wanted.code = engine == Engine::Jit ? jit::compile(lowered_) : interp::compile(lowered_);
+    }
+    wanted.ready.store(true, std::memory_order_release);
+    compile_time += Clock::now() - start;
+    return *wanted.code;
+}
+
+KernelState::KernelState(ir::Kernel kernel) : kernel_(std::move(kernel)) {
+    ir::verify(kernel_);
+    for (const ir::Memory& memory : kernel_.memories)
+        if (memory.is_parameter())
+            parameters_.push_back(
+                {memory.name, memory.element, memory.space == ir::Space::Global, memory.writable});
+}
+
+Variant& KernelState::variant(const passes::Specialisation& specialisation, Seconds& compile_time) {
+    const std::scoped_lock lock(mutex_);
+    for (Variant& known : variants_)
+        if (known.lowered().specialisation == specialisation) return known;
+    const auto start = Clock::now();
+    Variant& made = variants_.emplace_front(passes::lower(kernel_, specialisation));
+    compile_time += Clock::now() - start;
+    return made;
+}
+
+} // namespace runtime
+
+Kernel::Kernel(ir::Kernel ir) : state_(std::make_shared<runtime::KernelState>(std::move(ir))) {}
+
+const std::string& Kernel::name() const {
+    return ir().name;
+}
+
+std::span<const Parameter> Kernel::parameters() const {
+    return state_->parameters();
+}
+
+const ir::Kernel& Kernel::ir() const {
+    return state_->ir();
+}
+
+} // namespace cuberef

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "engine/executable.hpp"
+#include "passes/pipeline.hpp"
+
+#include <cuberef/kernel.hpp>
+
+#include <list>
+#include <mutex>
+
+namespace cuberef::runtime {
+
+using Seconds = std::chrono::duration<double>;
+
+/// One specialisation of a kernel. Each engine's code is made when first asked for, on any thread.
+class Variant {
+public:
+    explicit Variant(passes::Lowered lowered);
+
+    const passes::Lowered& lowered() const { return lowered_; }
+    bool is_ready(Engine engine) const { return slot(engine).ready.load(std::memory_order_acquire); }
+    /// For `Interp` or `Jit`. Adds any time that it spends compiling to `compile_time`.
+    const engine::Executable& code(Engine engine, Seconds& compile_time) const;
+
+    /// What `auto` has learnt from interpreting it, and a guess at what compiling would take.
+    struct History {
+        std::atomic<double> interpreted_seconds{0};
+        std::atomic<double> seconds_per_cube{0};
+        double compile_seconds = 0;
+    };
+    History& history() { return history_; }
+
+private:
+    struct Slot {
+        std::mutex mutex;
+        std::atomic<bool> ready{false};
+        std::unique_ptr<engine::Executable> code;
+    };
+    Slot& slot(Engine engine) const { return engine == Engine::Jit ? compiled_ : interpreted_; }
+
+    passes::Lowered lowered_;
+    mutable Slot interpreted_;
+    mutable Slot compiled_;
+    History history_;
+};
+
+/// What the copies of a `Kernel` share.
+class KernelState {
+public:
+    explicit KernelState(ir::Kernel kernel);
+
+    const ir::Kernel& ir() const { return kernel_; }
+    std::span<const Parameter> parameters() const { return parameters_; }
+    /// Adds any time that it spends on passes to `compile_time`.
+    Variant& variant(const passes::Specialisation& specialisation, Seconds& compile_time);
+
+private:
+    ir::Kernel kernel_;
+    std::vector<Parameter> parameters_;
+    std::mutex mutex_;
+    std::list<Variant> variants_;
+};
+
+} // namespace cuberef::runtime

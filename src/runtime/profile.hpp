@@ -1,0 +1,24 @@
+#pragma once
+
+#include "ir/kernel.hpp"
+
+namespace cuberef::runtime {
+
+/// The geometry and limits of an emulated device.
+struct Profile {
+    std::string_view name;
+    u32 plane;
+    u32 units_per_cube;
+    Dim3 cube_dim;
+    Dim3 cube_count;
+    u64 shared_bytes;
+};
+
+/// Throws `InputError`, with the names that there are.
+const Profile& find_profile(std::string_view name);
+
+/// Throws `LaunchError`, with both figures, if the launch would pass a limit, and `InputError` for a cube
+/// without units.
+void check_limits(const Profile& profile, const ir::Kernel& kernel, Dim3 cubes, Dim3 dim);
+
+} // namespace cuberef::runtime

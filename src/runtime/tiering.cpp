@@ -1,0 +1,33 @@
+#include "runtime/tiering.hpp"
+
+#include <algorithm>
+
+namespace cuberef::runtime {
+namespace {
+
+/// A cube timed by itself pays for cold caches, so a forecast waits for this much evidence.
+constexpr double settled_seconds = 200e-6;
+
+} // namespace
+
+bool Tiering::should_compile(u64 remaining) const {
+    if (variant_.is_ready(Engine::Jit)) return true;
+    const double spent = history_.interpreted_seconds;
+    return spent >= settled_seconds &&
+           spent + history_.seconds_per_cube * static_cast<double>(remaining) > history_.compile_seconds;
+}
+
+u64 Tiering::next_wave(u64 remaining) const {
+    if (history_.seconds_per_cube == 0) return 1;
+    const double budget =
+        history_.interpreted_seconds < settled_seconds ? settled_seconds : history_.compile_seconds / 4;
+    return static_cast<u64>(
+        std::clamp(budget / history_.seconds_per_cube, 1.0, static_cast<double>(remaining)));
+}
+
+void Tiering::record(u64 cubes, Seconds elapsed) {
+    history_.interpreted_seconds += elapsed.count();
+    history_.seconds_per_cube = std::max(elapsed.count(), 1e-9) / static_cast<double>(cubes);
+}
+
+} // namespace cuberef::runtime

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "runtime/kernel_state.hpp"
+
+namespace cuberef::runtime {
+
+/// Decides, for engine `auto`, how many cubes to interpret next and when to compile instead. It compiles
+/// once the time spent interpreting, with what this launch still needs, passes the cost of compiling.
+class Tiering {
+public:
+    explicit Tiering(Variant& variant) : variant_(variant), history_(variant.history()) {}
+
+    bool should_compile(u64 remaining) const;
+    /// Few enough cubes that a wrong estimate is noticed in time.
+    u64 next_wave(u64 remaining) const;
+    void record(u64 cubes, Seconds elapsed);
+
+private:
+    Variant& variant_;
+    Variant::History& history_;
+};
+
+} // namespace cuberef::runtime
