@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 [[noreturn]] void fail(std::string_view verb, const fs::path& path,
                        std::error_code reason = {errno, std::generic_category()}) {
-    throw InputError(fmt::format("cannot {} {}: {}", verb, path.string(), reason.message()));
+    throw InputError(fmt::format("error: cannot {} {}: {}", verb, path.string(), reason.message()));
 }
 
 } // namespace

@@ -81,7 +81,7 @@ public:
 
 private:
     [[noreturn]] void fail(std::string_view cause = "has a damaged header") const {
-        throw InputError(fmt::format("{} {}", path_.string(), cause));
+        throw InputError(fmt::format("error: {} {}", path_.string(), cause));
     }
 
     void skip_blanks() { rest_.remove_prefix(std::min(rest_.size(), rest_.find_first_not_of(" \t\r\n"))); }
@@ -181,7 +181,7 @@ std::string wrong_type(std::string_view held, Scalar wanted) {
 
 RawBuffer read_npy(const std::filesystem::path& path, Scalar element) {
     const auto refusal = [&](std::string_view cause) {
-        return InputError(fmt::format("{} {}", path.string(), cause));
+        return InputError(fmt::format("error: {} {}", path.string(), cause));
     };
     InputFile file(path);
     const std::string start = file.read_text(magic.size());

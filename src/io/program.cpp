@@ -27,8 +27,8 @@ struct Program::Contents {
 Program Program::load(const std::filesystem::path& file) {
     std::string text = io::InputFile(file).read_text(largest_source + 1);
     if (text.size() > largest_source)
-        throw InputError(
-            fmt::format("{} is over the limit of {} MiB for a source", file.string(), largest_source >> 20));
+        throw InputError(fmt::format("error: {} is over the limit of {} MiB for a source", file.string(),
+                                     largest_source >> 20));
     return parse(std::move(text), file);
 }
 
@@ -71,7 +71,7 @@ void Program::set_dim(Dim3 dim) {
 void Program::set_argument(std::string_view name, std::string_view value) {
     const ir::Kernel& written = kernel().ir();
     const std::optional<std::size_t> i = text::find_parameter(written, name);
-    if (!i) throw InputError(text::no_such_parameter(written, name));
+    if (!i) throw InputError("error: " + text::no_such_parameter(written, name));
     text::LaunchValue parsed =
         text::parse_value(value, written.memories[*i], fmt::format("<argument {}>", name));
     resolve_path(parsed, {});
@@ -102,9 +102,9 @@ std::vector<RawBuffer> Program::make_inputs() const {
         try {
             inputs.push_back(io::make_buffer(*value, parameter.element.scalar, parameter.name));
         } catch (const InputError& error) {
-            throw InputError(fmt::format("argument `{}`: {}", parameter.name, error.what()));
+            throw InputError(fmt::format("{} (argument `{}`)", error.what(), parameter.name));
         } catch (const LaunchError& error) {
-            throw LaunchError(fmt::format("argument `{}`: {}", parameter.name, error.what()));
+            throw LaunchError(fmt::format("{} (argument `{}`)", error.what(), parameter.name));
         }
     }
     return inputs;
@@ -113,7 +113,7 @@ std::vector<RawBuffer> Program::make_inputs() const {
 std::vector<Argument> Program::arguments(const std::vector<RawBuffer>& inputs) const {
     const std::span<const Parameter> parameters = kernel().parameters();
     if (inputs.size() != parameters.size())
-        throw InputError(fmt::format("kernel `{}` takes {} inputs, not {}", kernel().name(),
+        throw InputError(fmt::format("error: kernel \"{}\" takes {} inputs, not {}", kernel().name(),
                                      parameters.size(), inputs.size()));
     std::vector<Argument> arguments;
     for (std::size_t i = 0; i < inputs.size(); ++i) {

@@ -178,7 +178,7 @@ std::string no_such_parameter(const ir::Kernel& kernel, std::string_view name) {
     std::string known;
     for (const ir::Memory& memory : kernel.memories)
         if (memory.is_parameter()) known += (known.empty() ? "" : ", ") + memory.name;
-    return fmt::format("kernel `{}` has no parameter {}; it has {}", kernel.name, cite(name),
+    return fmt::format("kernel \"{}\" has no parameter {}; it has {}", kernel.name, cite(name),
                        known.empty() ? "none" : known);
 }
 

@@ -1,0 +1,56 @@
+#include "cli/output.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <system_error>
+
+namespace cuberef::cli {
+namespace {
+
+constexpr int bad_input = 2;
+constexpr int launch_failed = 3;
+
+std::string answer(const Request& request, bool json) {
+    if (request.command == Command::Run) return json ? run_json(run(request)) : run_text(run(request));
+    const std::string text = request.command == Command::Emit ? emit(request) : request.text;
+    return json ? text_json(text) : text;
+}
+
+bool print(const std::string& text, std::FILE* stream) {
+    return std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
+}
+
+int fail(const std::string& message, int status, bool json) {
+    print(message + "\n", stderr);
+    if (json) print(error_json(message, status), stdout);
+    return status;
+}
+
+int respond(int count, const char* const* words) {
+    // Looked for apart from the other flags, so that a mistake in them is reported as JSON too.
+    const bool json = std::find(words, words + count, std::string_view("--json")) != words + count;
+    try {
+        if (print(answer(parse_arguments(count, words), json), stdout)) return 0;
+        return fail("error: cannot write the output: " + std::generic_category().message(errno), bad_input,
+                    false);
+    } catch (const InputError& error) {
+        return fail(error.what(), bad_input, json);
+    } catch (const LaunchError& error) {
+        return fail(error.what(), launch_failed, json);
+    } catch (const std::bad_alloc&) {
+        return fail("error: out of memory", launch_failed, json);
+    } catch (const std::exception& error) {
+        return fail(std::string("error: internal fault: ") + error.what(), launch_failed, json);
+    }
+}
+
+} // namespace
+} // namespace cuberef::cli
+
+int main(int count, char** words) {
+    // Past a file size limit a write then fails, and its file is removed; the signal would leave it.
+    std::signal(SIGXFSZ, SIG_IGN);
+    return cuberef::cli::respond(count, words);
+}
