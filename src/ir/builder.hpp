@@ -52,6 +52,8 @@ public:
     /// Directs what follows into a new region, and gives its arguments.
     Values open(const Types& arguments = {});
     Region close(Values yields = {});
+    /// The innermost open region.
+    Region& region() { return open_.back(); }
     /// How many regions are open inside the body.
     std::size_t depth() const { return open_.size() - 1; }
 
