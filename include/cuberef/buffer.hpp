@@ -32,6 +32,9 @@ private:
 template <Element T>
 class Buffer {
 public:
+    using value_type = T;
+    using const_iterator = const T*;
+
     explicit Buffer(std::size_t count = 0) : raw_(scalar_of<T>, count) {}
     explicit Buffer(RawBuffer raw) : raw_(std::move(raw)) {
         if (raw_.element() != scalar_of<T>)
