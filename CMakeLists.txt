@@ -38,7 +38,7 @@ endif()
 
 if(CUBEREF_DEVELOPER)
   enable_testing()
-  add_subdirectory(bench EXCLUDE_FROM_ALL)
+  add_subdirectory(bench)
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
