@@ -1,0 +1,16 @@
+find_package(LLVM CONFIG HINTS /usr/lib/llvm-22)
+if(NOT LLVM_FOUND)
+  message(FATAL_ERROR "The JIT needs LLVM 22. Install it, or configure with -DCUBEREF_JIT=OFF.")
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "absent\\.cpp$")
+add_library(cuberef_jit OBJECT ${sources})
+target_include_directories(cuberef_jit PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(cuberef_jit SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+if(NOT LLVM_ENABLE_RTTI)
+  target_compile_options(cuberef_jit PRIVATE -fno-rtti)
+endif()
+
+target_sources(cuberef PRIVATE $<TARGET_OBJECTS:cuberef_jit>)
+target_link_libraries(cuberef PRIVATE LLVM)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "jit/code.hpp"
+
+namespace cuberef::jit {
+
+/// The op on scalars, or on vectors of one width. `operand` is the last operand's type.
+llvm::Value* emit_arithmetic(Code& code, ir::Arithmetic op, Scalar operand, Scalar result,
+                             llvm::ArrayRef<llvm::Value*> x);
+
+/// A library op on f64 scalars or vectors, as a call to `library_symbol`.
+llvm::Value* emit_library_call(Code& code, ir::Opcode op, llvm::ArrayRef<llvm::Value*> x);
+
+} // namespace cuberef::jit

@@ -1,0 +1,136 @@
+#include "jit/cube.hpp"
+
+#include "engine/executable.hpp"
+
+#include <llvm/IR/MDBuilder.h>
+
+namespace cuberef::jit {
+namespace {
+
+enum Parameter : unsigned { frame, scratch, first_cube, last_cube };
+
+llvm::Value* constant_bytes(Code& code, llvm::Constant* contents) {
+    auto* global = new llvm::GlobalVariable(*code.function().getParent(), contents->getType(), true,
+                                            llvm::GlobalValue::PrivateLinkage, contents);
+    global->setAlignment(llvm::Align(engine::scratch_alignment));
+    return global;
+}
+
+} // namespace
+
+Cube::Cube(Code& builder, const Schedule& plan)
+    : code(builder), schedule(plan),
+      zeros_(constant_bytes(code, llvm::ConstantAggregateZero::get(llvm::ArrayType::get(
+                                      code.getInt8Ty(), max_line_lanes * sizeof(c64))))) {
+    code.function().addParamAttr(scratch, llvm::Attribute::NoAlias);
+    code.function().addDereferenceableParamAttr(scratch, schedule.scratch_bytes + 1);
+    for (u32 number = 0; number < kernel().memories.size(); ++number)
+        arrays_.push_back(bind(number));
+    for (unsigned axis = 0; axis < 3; ++axis)
+        count_[axis] = code.CreateLoad(code.getInt32Ty(),
+                                       frame_field(offsetof(engine::Frame, cubes) + axis * sizeof(u32)));
+}
+
+llvm::Value* Cube::frame_field(std::size_t offset) {
+    return code.CreatePtrAdd(code.function().getArg(frame), code.getInt64(offset));
+}
+
+llvm::MDNode* Cube::new_alias_tag(const std::string& name) {
+    llvm::MDBuilder metadata(code.getContext());
+    llvm::MDNode* type = metadata.createTBAAScalarTypeNode(name, metadata.createTBAARoot("cuberef"));
+    return metadata.createTBAAStructTagNode(type, type, 0);
+}
+
+Array Cube::bind(u32 number) {
+    const ir::Memory& memory = kernel().memories[number];
+    const bool may_overlap = memory.space == ir::Space::Global && specialisation().aliased;
+    Array array{nullptr, code.getInt64(memory.bytes()),
+                new_alias_tag(may_overlap ? "buffers" : "memory " + std::to_string(number))};
+    if (memory.is_parameter()) {
+        llvm::Value* bindings =
+            code.CreateLoad(code.getPtrTy(), frame_field(offsetof(engine::Frame, bindings)));
+        const auto field = [&](std::size_t offset) {
+            return code.CreatePtrAdd(bindings, code.getInt64(number * sizeof(engine::Binding) + offset));
+        };
+        array.data = code.CreateLoad(code.getPtrTy(), field(offsetof(engine::Binding, data)));
+        if (memory.space == ir::Space::Global)
+            array.bytes = code.CreateLoad(code.getInt64Ty(), field(offsetof(engine::Binding, bytes)));
+    } else if (memory.space == ir::Space::Constant) {
+        const llvm::ArrayRef bytes(reinterpret_cast<const u8*>(memory.data.data()), memory.data.size());
+        array.data = constant_bytes(code, llvm::ConstantDataArray::get(code.getContext(), bytes));
+    } else {
+        array.data = slot_address(schedule.array_offsets[number]);
+    }
+    return array;
+}
+
+// The position is stepped like an odometer, since dividing costs as much as a small cube.
+void Cube::for_each_cube(llvm::function_ref<void()> body) {
+    std::array<llvm::AllocaInst*, 3> digits{};
+    llvm::Value* rest = code.function().getArg(first_cube);
+    for (unsigned axis = 0; axis < 3; ++axis) {
+        llvm::Value* extent = code.CreateZExt(count_[axis], code.getInt64Ty());
+        digits[axis] = code.stack(code.getInt32Ty());
+        code.CreateStore(code.CreateTrunc(code.CreateURem(rest, extent), code.getInt32Ty()), digits[axis]);
+        rest = code.CreateUDiv(rest, extent);
+    }
+    code.count(code.function().getArg(first_cube), code.function().getArg(last_cube), 1, [&](llvm::Value*) {
+        for (unsigned axis = 0; axis < 3; ++axis)
+            position_[axis] = code.CreateLoad(code.getInt32Ty(), digits[axis]);
+        if (schedule.shared_bytes > 0)
+            code.CreateMemSet(slot_address(0), code.getInt8(0xFF), schedule.shared_bytes,
+                              llvm::Align(engine::scratch_alignment));
+        body();
+        llvm::Value* carry = code.getTrue();
+        for (unsigned axis = 0; axis < 3; ++axis) {
+            llvm::Value* next = code.CreateAdd(position_[axis], code.CreateZExt(carry, code.getInt32Ty()));
+            carry = code.CreateICmpEQ(next, count_[axis]);
+            code.CreateStore(code.CreateSelect(carry, code.getInt32(0), next), digits[axis]);
+        }
+    });
+    code.CreateRet(code.getInt32(engine::finished));
+}
+
+llvm::Value* Cube::builtin(ir::Builtin builtin) const {
+    const unsigned axis = static_cast<unsigned>(builtin) % 4 - 1;
+    return builtin <= ir::Builtin::CubePosZ ? position_[axis] : count_[axis];
+}
+
+llvm::Value* Cube::slot_address(Slot slot) {
+    return code.CreatePtrAdd(code.function().getArg(scratch), code.getInt64(slot));
+}
+
+llvm::MDNode* Cube::slot_tag(Slot slot) {
+    return new_alias_tag("slot " + std::to_string(slot));
+}
+
+void Cube::poll(ir::Location loop) {
+    llvm::LoadInst* stop =
+        code.CreateLoad(code.getInt32Ty(), frame_field(offsetof(engine::Frame, stop)), true);
+    stop->setMetadata(llvm::LLVMContext::MD_tbaa, new_alias_tag("stop"));
+    llvm::BasicBlock* going = code.block("going");
+    llvm::BasicBlock* stopped = code.block("stopped");
+    code.CreateCondBr(code.CreateIsNull(stop), going, stopped,
+                      llvm::MDBuilder(code.getContext()).createLikelyBranchWeights());
+    code.SetInsertPoint(stopped);
+    code.CreateRet(code.getInt32(engine::finished + 1 + loop.line));
+    code.SetInsertPoint(going);
+}
+
+llvm::AllocaInst* Cube::variable(ir::Value value) {
+    llvm::AllocaInst*& place = variables_[value.id()];
+    if (place == nullptr) {
+        place = code.stack(code.type_of(value.scalar()));
+        // Never undefined, even after a loop that no exit leaves.
+        llvm::IRBuilder<>(place->getParent(), std::next(place->getIterator()))
+            .CreateStore(llvm::Constant::getNullValue(place->getAllocatedType()), place);
+    }
+    return place;
+}
+
+llvm::Value* Cube::read(ir::Value value) {
+    if (value.is_constant) return code.constant(value);
+    return code.CreateLoad(code.type_of(value.scalar()), variable(value));
+}
+
+} // namespace cuberef::jit

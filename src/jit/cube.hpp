@@ -1,0 +1,56 @@
+#pragma once
+
+#include "jit/code.hpp"
+#include "jit/schedule.hpp"
+
+namespace cuberef::jit {
+
+/// One memory of the kernel, as compiled code sees it.
+struct Array {
+    llvm::Value* data;
+    llvm::Value* bytes;
+    /// Tells LLVM which accesses cannot overlap.
+    llvm::MDNode* alias_tag;
+};
+
+/// What all the code of one kernel shares: the launch, the current cube, and the values that live at cube
+/// level. Constructing it emits the function's prologue.
+class Cube {
+public:
+    Cube(Code& builder, const Schedule& plan);
+
+    Code& code;
+    const Schedule& schedule;
+
+    const ir::Kernel& kernel() const { return schedule.lowered.kernel; }
+    const passes::Specialisation& specialisation() const { return schedule.lowered.specialisation; }
+
+    /// Emits the loop over this call's cubes, and the return.
+    void for_each_cube(llvm::function_ref<void()> body);
+    /// An axis of CUBE_POS or CUBE_COUNT.
+    llvm::Value* builtin(ir::Builtin builtin) const;
+    const Array& array(u32 memory) const { return arrays_[memory]; }
+    /// Zeros, for a stray scalar load to read instead.
+    llvm::Value* zeros() const { return zeros_; }
+    llvm::Value* slot_address(Slot slot);
+    llvm::MDNode* slot_tag(Slot slot);
+    /// Returns from the function if the launch has been told to stop.
+    void poll(ir::Location loop);
+
+    /// The variable that holds a value whose home is the cube.
+    llvm::AllocaInst* variable(ir::Value value);
+    llvm::Value* read(ir::Value value);
+
+private:
+    llvm::MDNode* new_alias_tag(const std::string& name);
+    llvm::Value* frame_field(std::size_t offset);
+    Array bind(u32 number);
+
+    std::vector<Array> arrays_;
+    std::array<llvm::Value*, 3> position_{};
+    std::array<llvm::Value*, 3> count_{};
+    llvm::Value* zeros_;
+    std::unordered_map<u32, llvm::AllocaInst*> variables_;
+};
+
+} // namespace cuberef::jit

@@ -1,0 +1,122 @@
+#include "jit/gang_size.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace cuberef::jit {
+namespace {
+
+using namespace ir;
+
+constexpr u32 most_parts = 4;
+/// Compile time follows the number of vector ops, so larger bodies get fewer parts.
+constexpr std::size_t vector_op_budget = 600;
+
+bool needs_whole_plane(const Op& op) {
+    return is_plane_op(op.code) || op.code == Opcode::SyncPlane;
+}
+
+/// Counts the vector registers that one part keeps busy.
+class Pressure {
+public:
+    Pressure(const passes::Shapes& shapes, u32 width) : shapes_(shapes), width_(width) {}
+
+    void add(const Op& op) {
+        const u32 start = ++now_;
+        use(op.operands);
+        const std::size_t first_use = uses_.size();
+        for (const Region& region : op.regions) {
+            define(region.arguments);
+            for (const Op& inner : region.ops)
+                add(inner);
+            use(region.yields);
+        }
+        // What a loop reads from outside stays live through all of it.
+        if (op.code == Opcode::Loop)
+            for (std::size_t i = first_use; i < uses_.size(); ++i)
+                if (Life& life = lives_[uses_[i]]; life.first < start || life.reloaded)
+                    life = {std::min(life.first, start), now_, life.registers};
+        define(op.results);
+    }
+
+    u32 peak() const {
+        std::vector<int> change(now_ + 2);
+        for (const auto& [id, life] : lives_) {
+            change[life.first] += life.registers;
+            change[std::max(life.last, life.first + 1)] -= life.registers;
+        }
+        int live = 0;
+        int most = 1;
+        for (const int step : change)
+            most = std::max(most, live += step);
+        return most;
+    }
+
+    std::size_t vector_ops() const { return lives_.size(); }
+
+private:
+    struct Life {
+        u32 first = 0;
+        u32 last = 0;
+        int registers = 0;
+        bool reloaded = false;
+    };
+
+    bool is_vector(Value value) const {
+        return !value.is_constant && value.type != Scalar::Bool && !shapes_[value].is_affine_over(width_);
+    }
+    Life born(Value value, bool reloaded) const {
+        return {now_, now_, static_cast<int>(size_of(value.scalar()) / 4), reloaded};
+    }
+
+    void define(const Values& values) {
+        for (const Value value : values)
+            if (is_vector(value)) lives_[value.id()] = born(value, false);
+    }
+
+    void use(const Values& values) {
+        for (const Value value : values) {
+            if (!is_vector(value)) continue;
+            lives_.try_emplace(value.id(), born(value, true)).first->second.last = now_;
+            uses_.push_back(value.id());
+        }
+    }
+
+    const passes::Shapes& shapes_;
+    u32 width_;
+    u32 now_ = 0;
+    std::unordered_map<u32, Life> lives_;
+    std::vector<u32> uses_;
+};
+
+} // namespace
+
+u32 choose_width(const passes::Lowered& lowered, const Target& target) {
+    const passes::Specialisation& specialisation = lowered.specialisation;
+    if (const char* w = getenv("TUNE_W")) return atoi(w);
+    const u32 width = std::min(target.lanes, std::bit_ceil(specialisation.units()));
+    return lowered.order.planes ? std::min(width, specialisation.plane) : width;
+}
+
+u32 choose_parts(const passes::Lowered& lowered, const passes::Shapes& shapes, const Target& target,
+                 u32 width, std::span<const Op* const> ops) {
+    const u32 units = lowered.specialisation.units();
+    const u32 per_plane = std::max(1U, std::min(lowered.specialisation.plane, std::bit_ceil(units)) / width);
+    if (lowered.order.planes) return per_plane;
+
+    Pressure pressure(shapes, width);
+    u32 parts = 1;
+    for (const Op* op : ops) {
+        pressure.add(*op);
+        if (contains(*op, needs_whole_plane)) parts = per_plane;
+    }
+    const u32 vectors = (units + width - 1) / width;
+    if (const char* k = getenv("TUNE_K")) return std::max<u32>(parts, std::min<u32>(vectors, atoi(k)));
+    const u32 registers = pressure.peak();
+    while (width > 1 && parts < most_parts && vectors % (2 * parts) == 0 &&
+           2 * parts * registers <= target.registers && 2 * parts * pressure.vector_ops() <= vector_op_budget)
+        parts *= 2;
+    return parts;
+}
+
+} // namespace cuberef::jit

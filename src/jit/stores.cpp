@@ -1,0 +1,105 @@
+#include "jit/access.hpp"
+
+namespace cuberef::jit {
+namespace {
+
+/// Where several units store to one element, the highest wins.
+class Storer {
+public:
+    Storer(Gang& gang, const ir::Op& op, u32 part)
+        : at_(gang, op, part), gang_(gang), code_(gang.code), active_(gang.mask[part]) {}
+
+    void store() {
+        if (at_.is_uniform()) return to_one_element();
+        if (const std::optional<Window> window = at_.known_window()) {
+            if (const auto owners = owners_in(*window)) return to_window(*window, *owners);
+        }
+        if (gang_.is_scalar(at_.index())) return scatter();
+        const Window guess = at_.guessed_window();
+        code_.either(
+            at_.has_stride(active_, 1), [&] { to_window(guess, guess.places); }, [&] { scatter(); }, true);
+    }
+
+private:
+    using Owners = llvm::SmallVector<int, 16>;
+
+    llvm::Value* narrowed(llvm::Value* value) {
+        return code_.CreateTruncOrBitCast(value, Code::shaped_like(value, at_.lane_type));
+    }
+    llvm::Value* lane_vector(u32 lane) { return narrowed(gang_.vector(at_.op.operands[1 + lane], at_.part)); }
+
+    /// For each element of the window its unit, or -1. Nothing if two units share an element.
+    static std::optional<Owners> owners_in(const Window& window) {
+        Owners owners(std::bit_ceil(window.span), -1);
+        for (std::size_t unit = 0; unit < window.places.size(); ++unit) {
+            if (owners[window.places[unit]] >= 0) return std::nullopt;
+            owners[window.places[unit]] = static_cast<int>(unit);
+        }
+        return owners;
+    }
+
+    void to_one_element() {
+        llvm::Value* wanted = code_.any(active_);
+        if (at_.op.guarded) wanted = code_.both(wanted, at_.in_range(gang_.scalar(at_.index(), at_.part)));
+        code_.when(wanted, [&] {
+            llvm::Value* bits = code_.CreateZExt(code_.bits_of(active_), code_.getInt32Ty());
+            llvm::Value* highest = code_.CreateXor(
+                code_.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, bits, code_.getFalse()), 31);
+            for (u32 lane = 0; lane < at_.lanes; ++lane) {
+                const ir::Value value = at_.op.operands[1 + lane];
+                llvm::Value* stored = gang_.shape(value).is_uniform_over(gang_.width)
+                                          ? narrowed(gang_.scalar(value, at_.part))
+                                          : code_.CreateExtractElement(lane_vector(lane), highest);
+                at_.tagged(code_.CreateAlignedStore(
+                    stored, at_.address(gang_.biased(at_.index(), at_.part), 1, lane), at_.alignment));
+            }
+        });
+    }
+
+    void to_window(const Window& window, const Owners& owners) {
+        const auto in_place = [&](llvm::Value* vector) {
+            return window.swap != nullptr ? code_.swapped(vector, window.swap) : vector;
+        };
+        LlvmValues lanes;
+        for (u32 lane = 0; lane < at_.lanes; ++lane)
+            lanes.push_back(in_place(lane_vector(lane)));
+        llvm::Value* elements =
+            code_.shuffle(code_.concatenate(lanes), owners.size() * at_.lanes, [&](u32 i) {
+                const int owner = owners[i / at_.lanes];
+                return owner < 0 ? -1 : static_cast<int>(i % at_.lanes * gang_.width) + owner;
+            });
+        llvm::Value* mask = at_.guarded(active_);
+        if (!Code::is_full(mask)) mask = in_place(mask);
+        if (!window.is_plain()) {
+            llvm::Value* words = code_.CreateSExt(mask, Code::shaped_like(mask, code_.getInt32Ty()));
+            mask = code_.CreateIsNeg(code_.shuffle(words, owners.size(), [&](u32 i) { return owners[i]; }));
+        }
+        mask = for_each_lane(code_, mask, at_.lanes);
+        llvm::Value* address = at_.address(window.start, window.span);
+        if (Code::is_full(mask))
+            at_.tagged(code_.CreateAlignedStore(elements, address, at_.alignment));
+        else
+            at_.tagged(code_.CreateMaskedStore(elements, address, at_.alignment, mask));
+    }
+
+    void scatter() {
+        llvm::Value* mask = at_.guarded(active_);
+        for (u32 lane = 0; lane < at_.lanes; ++lane)
+            at_.tagged(
+                code_.CreateMaskedScatter(lane_vector(lane), at_.addresses(lane), at_.alignment, mask));
+    }
+
+    Access at_;
+    Gang& gang_;
+    Code& code_;
+    llvm::Value* active_;
+};
+
+} // namespace
+
+void emit_store(Gang& gang, const ir::Op& op) {
+    for (u32 part = 0; part < gang.parts; ++part)
+        Storer(gang, op, part).store();
+}
+
+} // namespace cuberef::jit
