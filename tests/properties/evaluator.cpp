@@ -9,14 +9,14 @@
 namespace cuberef::test {
 namespace {
 
-/// One value for each unit of the cube.
-using Lanes = std::vector<u64>;
+/// One scalar for each unit of the cube.
+using Column = std::vector<u64>;
 /// The active units, ascending.
 using Units = std::vector<u32>;
 
 constexpr unsigned most_steps_per_cube = 4000;
 
-Units where(Units units, const Lanes& condition, bool wanted) {
+Units where(Units units, const Column& condition, bool wanted) {
     std::erase_if(units, [&](u32 unit) { return (condition[unit] != 0) != wanted; });
     return units;
 }
@@ -33,7 +33,7 @@ struct Visit {
     std::size_t time;
 };
 
-/// An element, with what has touched it since its last plain write.
+/// A scalar in memory, with what has touched it since its last plain write.
 struct Cell {
     u64 bits = 0;
     std::vector<Visit> write{}, reads{}, atomics{};
@@ -42,7 +42,7 @@ struct Cell {
 struct Array {
     const Memory* memory = nullptr;
     u64 length = 0;
-    /// A local array has `length` of them for each unit.
+    /// A local array has all of its elements for each unit.
     std::vector<Cell> cells{};
 };
 
@@ -113,10 +113,10 @@ public:
         for (const Memory& memory : sample.memories) {
             if (!parameters.contains(memory.name)) continue;
             const std::vector<u64>& values = parameters.at(memory.name);
-            Array& array = arrays_[memory.name] = {&memory, values.size()};
+            Array& array = arrays_[memory.name] = {&memory, values.size() / memory.type.lanes};
             for (const u64 bits : values)
                 array.cells.push_back({bits});
-            if (memory.space == Memory::Argument) variables_[memory.name] = Lanes(size_, values[0]);
+            if (memory.space == Memory::Argument) variables_[{memory.name, 0}] = Column(size_, values[0]);
         }
     }
 
@@ -126,9 +126,10 @@ public:
         barriers_.clear();
         for (const Memory& memory : sample_.memories) {
             if (memory.space != Memory::Shared && memory.space != Memory::Local) continue;
-            const std::size_t count = memory.length * (memory.space == Memory::Local ? size_ : 1);
+            const std::size_t count =
+                memory.length * memory.type.lanes * (memory.space == Memory::Local ? size_ : 1);
             arrays_[memory.name] = {&memory, memory.length,
-                                    std::vector(count, Cell{cut(memory.type, ~u64{0})})};
+                                    std::vector(count, Cell{cut(memory.type.scalar, ~u64{0})})};
         }
         Units all(size_);
         std::iota(all.begin(), all.end(), 0);
@@ -145,8 +146,8 @@ public:
 
 private:
     template <class Function>
-    Lanes each(const Units& units, const Function& function) const {
-        Lanes result(size_);
+    Column each(const Units& units, const Function& function) const {
+        Column result(size_);
         for (const u32 unit : units)
             result[unit] = function(unit);
         return result;
@@ -169,15 +170,16 @@ private:
 
     Visit now(u32 unit) const { return {cube_, unit, barriers_.size()}; }
 
-    static Cell* find(Array& array, u32 unit, u64 index) {
+    static Cell* find(Array& array, u32 unit, u64 index, u32 lane) {
         if (index >= array.length) return nullptr;
-        return &array.cells[index + (array.memory->space == Memory::Local ? unit * array.length : 0)];
+        const u64 first = array.memory->space == Memory::Local ? unit * array.length : 0;
+        return &array.cells[(first + index) * array.memory->type.lanes + lane];
     }
 
-    Lanes load(const std::string& name, const Lanes& indices, const Units& units) {
+    Column load(const std::string& name, const Column& indices, u32 lane, const Units& units) {
         Array& array = arrays_.at(name);
         return each(units, [&](u32 unit) -> u64 {
-            Cell* cell = find(array, unit, indices[unit]);
+            Cell* cell = find(array, unit, indices[unit], lane);
             if (!cell) return 0;
             require_order(cell->write, unit);
             require_order(cell->atomics, unit);
@@ -188,11 +190,11 @@ private:
 
     /// A store, or with `combine` an atomic. Each array sees one kind of atomic, so their order does not
     /// matter.
-    void store(const std::string& name, const Lanes& indices, const Lanes& values, const Units& units,
-               const Meaning& combine = {}) {
+    void store(const std::string& name, const Column& indices, u32 lane, const Column& values,
+               const Units& units, const Meaning& combine = {}) {
         Array& array = arrays_.at(name);
         for (const u32 unit : units) {
-            Cell* cell = find(array, unit, indices[unit]);
+            Cell* cell = find(array, unit, indices[unit], lane);
             if (!cell) continue;
             require_order(cell->write, unit);
             require_order(cell->reads, unit);
@@ -206,8 +208,9 @@ private:
         }
     }
 
-    Lanes apply(const std::string& name, Scalar type, std::vector<Lanes> operands, const Units& units) const {
-        operands.resize(3, Lanes(size_));
+    Column apply(const std::string& name, Scalar type, std::vector<Column> operands,
+                 const Units& units) const {
+        operands.resize(3, Column(size_));
         if (name.starts_with("plane_")) return across_planes(name, type, operands[0], operands[1], units);
         const Meaning meaning = meaning_of(name, type);
         return each(units, [&](u32 unit) {
@@ -215,8 +218,8 @@ private:
         });
     }
 
-    Lanes across_planes(const std::string& name, Scalar type, const Lanes& values, const Lanes& operands,
-                        const Units& units) const {
+    Column across_planes(const std::string& name, Scalar type, const Column& values, const Column& operands,
+                         const Units& units) const {
         const u32 width = sample_.geometry.plane;
         std::vector<Plane> planes(size_ / width + 1, Plane(width));
         for (const u32 unit : units)
@@ -228,52 +231,66 @@ private:
         return each(units, [&](u32 unit) { return meanings[unit / width](unit % width, operands[unit]); });
     }
 
-    Lanes value(const Expression& e, const Units& units) {
+    Column extract(const Expression& line, const Column& numbers, const Units& units) {
+        Column result(size_);
+        for (u32 lane = 0; lane < line.type.lanes; ++lane) {
+            const Column values = value(line, units, lane);
+            for (const u32 unit : units)
+                if (numbers[unit] == lane) result[unit] = values[unit];
+        }
+        return result;
+    }
+
+    /// One lane of a line, or a scalar, which is the same in every lane.
+    Column value(const Expression& e, const Units& units, u32 lane = 0) {
+        if (!e.type.is_line()) lane = 0;
+        if (e.kind == Expression::Line) return value(e.operands[lane], units);
+        if (e.kind == Expression::Lane) return extract(e.operands[0], value(e.operands[1], units), units);
         if (e.name == "&&" || e.name == "||") {
             const bool goes_on = e.name == "&&";
-            const Lanes left = value(e.operands[0], units);
-            const Lanes right = value(e.operands[1], where(units, left, goes_on));
+            const Column left = value(e.operands[0], units);
+            const Column right = value(e.operands[1], where(units, left, goes_on));
             return each(units,
                         [&](u32 unit) { return (left[unit] != 0) == goes_on ? right[unit] : left[unit]; });
         }
-        std::vector<Lanes> operands;
+        std::vector<Column> operands;
         operands.reserve(3);
         for (const Expression& operand : e.operands)
-            operands.push_back(value(operand, units));
+            operands.push_back(value(operand, units, lane));
         switch (e.kind) {
         case Expression::Literal: return each(units, [&](u32) { return e.bits; });
         case Expression::Builtin:
             return each(units, [&, builtin = sample_.geometry.builtin(e.name)](u32 unit) {
                 return builtin(cube_, unit);
             });
-        case Expression::Variable: return variables_.at(e.name);
+        case Expression::Variable: return variables_.at({e.name, lane});
         case Expression::Length:
             return each(units, [length = arrays_.at(e.name).length](u32) { return length; });
-        case Expression::Load: return load(e.name, operands[0], units);
+        case Expression::Load: return load(e.name, operands[0], lane, units);
         case Expression::Cast:
-            return each(units,
-                        [&](u32 unit) { return convert(e.operands[0].type, e.type, operands[0][unit]); });
-        case Expression::Operator:
-        case Expression::Call: break;
+            return each(units, [&](u32 unit) {
+                return convert(e.operands[0].type.scalar, e.type.scalar, operands[0][unit]);
+            });
+        default: break;
         }
         const std::string name = e.name == "-" && operands.size() == 1 ? "neg" : e.name;
-        return apply(name, e.operands.empty() ? e.type : e.operands[0].type, std::move(operands), units);
+        return apply(name, (e.operands.empty() ? e : e.operands[0]).type.scalar, std::move(operands), units);
     }
 
-    void assign(const std::string& name, const Lanes& values, const Units& units) {
-        Lanes& variable = variables_[name];
+    void assign(const std::string& name, const Column& values, const Units& units, u32 lane = 0) {
+        Column& variable = variables_[{name, lane}];
         variable.resize(size_);
         for (const u32 unit : units)
             variable[unit] = values[unit];
     }
 
     /// Returns the units that reach the end of the loop.
-    Units loop(const Block& body, Units units, const std::function<Lanes(const Units&)>& goes_on,
+    Units loop(const Block& body, Units units, const std::function<Column(const Units&)>& goes_on,
                const std::function<void(const Units&)>& advance) {
         Units done;
         while (!units.empty()) {
             count_step();
-            const Lanes condition = goes_on(units);
+            const Column condition = goes_on(units);
             Exits exits{where(units, condition, false), {}};
             units = run(body, where(units, condition, true), exits);
             units = joined(units, exits.continued);
@@ -283,11 +300,11 @@ private:
         return done;
     }
 
-    Units count(const Statement& s, const std::vector<Lanes>& operands, const Units& units) {
-        const Scalar type = s.operands[0].type;
-        const auto index = [&] { return variables_.at(s.name); };
+    Units count(const Statement& s, const std::vector<Column>& operands, const Units& units) {
+        const Scalar type = s.operands[0].type.scalar;
+        const auto index = [&] { return variables_.at({s.name, 0}); };
         const auto advance = [&](const Units& active) {
-            const Lanes next = apply("+", type, {index(), operands[2]}, active);
+            const Column next = apply("+", type, {index(), operands[2]}, active);
             if (where(active, apply("<=", type, {next, index()}, active), true) != Units())
                 throw Unfit("a loop whose index does not rise");
             assign(s.name, next, active);
@@ -298,38 +315,48 @@ private:
             [&](const Units& active) { return apply("<", type, {index(), operands[1]}, active); }, advance);
     }
 
+    /// A Let, Assign or Store.
+    void write(const Statement& s, const Units& units) {
+        const Type type = s.operands[0].type;
+        const bool in_memory = s.kind == Statement::Store;
+        const Column indices = in_memory ? value(s.operands[1], units) : Column();
+        std::vector<Column> line(type.lanes);
+        for (u32 lane = 0; lane < type.lanes; ++lane) {
+            line[lane] = value(s.operands[0], units, lane);
+            if (s.kind == Statement::Let || s.word.empty()) continue;
+            const Column old = in_memory ? load(s.name, indices, lane, units) : variables_.at({s.name, lane});
+            line[lane] = apply(s.word, type.scalar, {old, line[lane]}, units);
+        }
+        for (u32 lane = 0; lane < type.lanes; ++lane) {
+            if (in_memory)
+                store(s.name, indices, lane, line[lane], units);
+            else
+                assign(s.name, line[lane], units, lane);
+        }
+    }
+
     /// Returns the units that go on to the next statement.
     Units run(const Statement& s, const Units& units, Exits& exits) {
-        if (s.kind == Statement::While)
-            return loop(
-                s.body, units, [&](const Units& active) { return value(s.operands[0], active); },
-                [](const Units&) {});
-        std::vector<Lanes> operands;
-        operands.reserve(s.operands.size());
-        for (const Expression& operand : s.operands)
-            operands.push_back(value(operand, units));
-        const auto updated = [&](const auto& old) {
-            return s.word.empty() ? operands[0]
-                                  : apply(s.word, s.operands[0].type, {old(), operands[0]}, units);
-        };
+        const auto operand = [&](std::size_t i) { return value(s.operands[i], units); };
         switch (s.kind) {
-        case Statement::Let: assign(s.name, operands[0], units); break;
-        case Statement::Assign: assign(s.name, updated([&] { return variables_.at(s.name); }), units); break;
-        case Statement::Store:
-            store(s.name, operands[1], updated([&] { return load(s.name, operands[1], units); }), units);
-            break;
+        case Statement::Let:
+        case Statement::Assign:
+        case Statement::Store: write(s, units); break;
         case Statement::Atomic: {
-            const std::map<std::string, std::string> names{
-                {"add", "+"}, {"xor", "^"}, {"min", "min"}, {"max", "max"}};
-            store(s.name, operands[1], operands[0], units, meaning_of(names.at(s.word), s.operands[0].type));
+            const std::string name = s.word == "add" ? "+" : s.word == "xor" ? "^" : s.word;
+            store(s.name, operand(1), 0, operand(0), units, meaning_of(name, s.operands[0].type.scalar));
             break;
         }
         case Statement::If: {
-            const Units taken = run(s.body, where(units, operands[0], true), exits);
-            return joined(taken, run(s.otherwise, where(units, operands[0], false), exits));
+            const Column condition = operand(0);
+            const Units taken = run(s.body, where(units, condition, true), exits);
+            return joined(taken, run(s.otherwise, where(units, condition, false), exits));
         }
-        case Statement::For: return count(s, operands, units);
-        case Statement::While: break;
+        case Statement::For: return count(s, {operand(0), operand(1), operand(2)}, units);
+        case Statement::While:
+            return loop(
+                s.body, units, [&](const Units& active) { return value(s.operands[0], active); },
+                [](const Units&) {});
         case Statement::Exit:
             if (s.word == "break") exits.broken = joined(exits.broken, units);
             if (s.word == "continue") exits.continued = joined(exits.continued, units);
@@ -354,7 +381,8 @@ private:
     const Sample& sample_;
     u32 size_, cube_ = 0;
     unsigned steps_ = 0;
-    std::map<std::string, Lanes> variables_;
+    /// By name and lane.
+    std::map<std::pair<std::string, u32>, Column> variables_;
     std::map<std::string, Array> arrays_;
     std::vector<Barrier> barriers_;
 };

@@ -22,18 +22,20 @@ Expression load(const Visible& array, Expression index) {
     return {Expression::Load, array.type, array.name, {std::move(index)}};
 }
 
-Expression cast(Expression value, Scalar type) {
+Expression cast(Expression value, Type type) {
     if (value.type == type) return value;
     return {Expression::Cast, type, {}, {std::move(value)}};
 }
 
 Expression binary(Expression left, const std::string& name, Expression right) {
     const bool compares = name == "<" || name == ">" || name.ends_with('=');
-    return {
-        Expression::Operator, compares ? Scalar::Bool : left.type, name, {std::move(left), std::move(right)}};
+    return {Expression::Operator,
+            compares ? left.type.with(Scalar::Bool) : left.type,
+            name,
+            {std::move(left), std::move(right)}};
 }
 
-Expression call(Scalar type, std::string name, std::vector<Expression> operands) {
+Expression call(Type type, std::string name, std::vector<Expression> operands) {
     return {Expression::Call, type, std::move(name), std::move(operands)};
 }
 
@@ -45,9 +47,13 @@ Expression unary(std::string name, Expression operand) {
 
 } // namespace
 
-Scalar ExpressionGenerator::any_type() const {
+Scalar ExpressionGenerator::any_scalar() const {
     using enum Scalar;
     return choose_.among({U32, U32, U32, U32, I32, I32, F32, F32, U64});
+}
+
+Type ExpressionGenerator::any_type() const {
+    return choose_.one_in(3) ? line_of(any_scalar()) : any_scalar();
 }
 
 Flavour ExpressionGenerator::any_flavour() const {
@@ -83,7 +89,7 @@ Expression ExpressionGenerator::constant(Scalar type) const {
 }
 
 /// Prefers recent names, so that values build on each other.
-Visible* ExpressionGenerator::pick(std::vector<Visible>& scope, Scalar type, Flavour flavour) const {
+Visible* ExpressionGenerator::pick(std::vector<Visible>& scope, Type type, Flavour flavour) const {
     std::vector<Visible*> fitting;
     for (Visible& visible : scope)
         if (visible.type == type && (visible.flavour == flavour || flavour == Varying))
@@ -186,14 +192,14 @@ Expression ExpressionGenerator::floating(Flavour flavour, int depth) {
     return choose_.one_in(2) ? binary(right(), name, left) : binary(left, name, right());
 }
 
-Expression ExpressionGenerator::across_plane(Scalar type, int depth) {
+Expression ExpressionGenerator::across_plane(Type type, int depth) {
     Expression operand = value(type, any_flavour(), depth - 1);
     switch (choose_.below(5)) {
     case 0:
     case 1: return call(type, choose_.among({"plane_sum", "plane_sum", "plane_min", "plane_max"}), {operand});
     case 2:
         // Under divergence, the model does not fix the order in which a float scan adds.
-        if (type != Scalar::F32)
+        if (type.scalar != Scalar::F32)
             return call(type, choose_.among({"plane_inclusive_sum", "plane_exclusive_sum"}), {operand});
         return call(type, "plane_broadcast", {operand, number(choose_.below(geometry_.plane))});
     case 3: return call(type, "plane_shuffle", {operand, value(Scalar::U32, any_flavour(), depth - 1)});
@@ -203,7 +209,47 @@ Expression ExpressionGenerator::across_plane(Scalar type, int depth) {
     return call(type, name, {operand, second(Scalar::U32, Varying, depth)});
 }
 
-Expression ExpressionGenerator::value(Scalar type, Flavour flavour, int depth) {
+Expression ExpressionGenerator::line(Type type, Flavour flavour, int depth) {
+    const auto operand = [&] { return line(type, flavour, depth - 1); };
+    const auto line_or_scalar = [&] {
+        return choose_.one_in(2) ? operand() : second(type.scalar, flavour, depth);
+    };
+    switch (depth <= 0 ? choose_.below(4) : choose_.below(12)) {
+    case 0:
+    case 1:
+        if (const Visible* visible = pick(variables, type, flavour)) return variable(*visible);
+        [[fallthrough]];
+    case 2:
+        if (const Visible* array = pick(arrays, type, Varying))
+            return load(*array, index(array->length,
+                                      flavour == Uniform ? Uniform : choose_.among({Affine, Affine, Varying}),
+                                      depth - 1));
+        break;
+    case 3: break;
+    case 4: return cast(line(type.with(any_scalar()), flavour, depth - 1), type);
+    case 5: return call(type, choose_.among({"min", "max"}), {operand(), line_or_scalar()});
+    case 6: {
+        const Expression left = operand();
+        return call(type, "select",
+                    {choose_.one_in(2) ? binary(left, "<", line_or_scalar()) : condition(flavour, 0), left,
+                     operand()});
+    }
+    case 7: return across_plane(type, depth);
+    default: {
+        const Expression left = operand();
+        const char* name = choose_.among({"+", "+", "-", "*", "/", type.scalar == Scalar::F32 ? "*" : "^"});
+        return binary(left, name, line_or_scalar());
+    }
+    }
+    Expression built{Expression::Line, type};
+    for (unsigned lane = 0; lane < type.lanes; ++lane)
+        built.operands.push_back(leaf(type.scalar, choose_.one_in(3) ? Uniform : flavour));
+    return built;
+}
+
+Expression ExpressionGenerator::value(Type whole, Flavour flavour, int depth) {
+    if (whole.is_line()) return line(whole, flavour, depth);
+    const Scalar type = whole.scalar;
     if (type == Scalar::Bool) return condition(flavour, depth);
     if (depth <= 0 || choose_.one_in(6)) return leaf(type, flavour);
     if (flavour == Affine && type != Scalar::F32) return affine(type, depth);
@@ -216,7 +262,7 @@ Expression ExpressionGenerator::value(Scalar type, Flavour flavour, int depth) {
                         index(array->length, flavour == Uniform ? Uniform : any_flavour(), depth - 1));
         break;
     case 3:
-    case 4: return cast(value(choose_.one_in(8) ? Scalar::Bool : any_type(), flavour, depth - 1), type);
+    case 4: return cast(value(choose_.one_in(8) ? Scalar::Bool : any_scalar(), flavour, depth - 1), type);
     case 5:
         return call(
             type, "select",
@@ -224,6 +270,14 @@ Expression ExpressionGenerator::value(Scalar type, Flavour flavour, int depth) {
     case 6:
         if (flavour == Varying) return across_plane(type, depth);
         break;
+    case 7:
+        if (lanes_ == 1) break;
+        return {Expression::Lane,
+                type,
+                {},
+                {line(line_of(type), flavour, depth - 1),
+                 choose_.one_in(4) ? binary(leaf(Scalar::U32, flavour), "%", number(lanes_ + 1))
+                                   : number(choose_.below(lanes_))}};
     default: break;
     }
     return type == Scalar::F32 ? floating(flavour, depth) : integer(type, flavour, depth);
@@ -231,12 +285,12 @@ Expression ExpressionGenerator::value(Scalar type, Flavour flavour, int depth) {
 
 Expression ExpressionGenerator::index(u32 length, Flavour flavour, int depth) {
     Expression at = value(choose_.one_in(6) ? Scalar::U64 : Scalar::U32, flavour, depth);
-    const Expression end = literal(at.type, length + choose_.among({0, 0, 0, 1}));
+    const Expression end = literal(at.type.scalar, length + choose_.among({0, 0, 0, 1}));
     switch (choose_.below(length < 16 ? 4 : 8)) {
     case 0:
     case 1: return binary(at, "%", end);
     case 2: {
-        if (choose_.one_in(2)) return call(at.type, "min", {at, literal(at.type, end.bits - 1)});
+        if (choose_.one_in(2)) return call(at.type, "min", {at, literal(at.type.scalar, end.bits - 1)});
         Expression moved = binary(cast(at, Scalar::I32), "-", literal(Scalar::I32, choose_.below(4)));
         return cast(
             call(Scalar::I32, "clamp", {moved, literal(Scalar::I32, 0), literal(Scalar::I32, end.bits - 1)}),
@@ -284,8 +338,8 @@ Expression ExpressionGenerator::condition(Flavour flavour, int depth) {
         return call(Scalar::Bool, choose_.among({"plane_all", "plane_any"}), {condition(flavour, depth - 1)});
     default: break;
     }
-    const Expression left = value(any_type(), flavour, depth);
-    return compare(left, second(left.type, flavour, depth));
+    const Expression left = value(any_scalar(), flavour, depth);
+    return compare(left, second(left.type.scalar, flavour, depth));
 }
 
 } // namespace cuberef::test

@@ -11,6 +11,9 @@ namespace {
 
 using enum Flavour;
 
+/// In bytes: a third of what a cube may have.
+constexpr u32 largest_shared = 16384;
+
 Statement sync(const char* scope) {
     return {Statement::Sync, {}, scope};
 }
@@ -53,7 +56,7 @@ public:
 private:
     std::string fresh(const char* stem) { return stem + std::to_string(names_++); }
     u32 cube_size() const { return sample_.geometry.cube_size(); }
-    Expression value(Scalar type, Flavour flavour) {
+    Expression value(Type type, Flavour flavour) {
         return make_.value(type, flavour, static_cast<int>(choose_.between(1, 3)));
     }
     Expression condition(Flavour flavour) {
@@ -68,10 +71,10 @@ private:
     }
 
     void declare_inputs() {
-        const auto buffer = [&](const char* name, Scalar type, const char* fill, i64 low, i64 high) {
+        const auto buffer = [&](const char* name, Type type, const char* fill, i64 low, i64 high) {
             const u32 length = buffer_length();
-            sample_.memories.push_back(
-                {Memory::Input, type, name, fmt::format("{}({}, {}, {})", fill, length, low, high)});
+            sample_.memories.push_back({Memory::Input, type, name,
+                                        fmt::format("{}({}, {}, {})", fill, length * type.lanes, low, high)});
             make_.arrays.push_back({.name = name, .type = type, .length = length});
         };
         buffer("small", Scalar::U32, "uniform", 0, choose_.among({3, 9, 70}));
@@ -81,6 +84,8 @@ private:
         buffer("ints", Scalar::I32, "uniform", choose_.one_in(3) ? INT32_MIN : -50,
                choose_.one_in(3) ? INT32_MAX : 50);
         buffer("longs", Scalar::U64, "uniform", 0, choose_.one_in(2) ? 100 : i64{1} << 52);
+        buffer("float_lines", make_.line_of(Scalar::F32), "uniform", -9, 9);
+        buffer("word_lines", make_.line_of(Scalar::U32), "uniform", 0, 300);
         // Its elements make indices that prove contiguous only at run time.
         const u32 length = buffer_length();
         sample_.memories.push_back({Memory::Input, Scalar::U32, "counting", fmt::format("iota({})", length)});
@@ -98,11 +103,14 @@ private:
         argument("scale", Scalar::F32, choose_.among({"1.5", "0.0", "-0.3"}));
     }
 
-    Visible declare_array(Memory::Space space, Scalar type, u32 length) {
+    Visible declare_array(Memory::Space space, Type type, u32 length) {
         const Visible array{
             .name = fresh(space == Memory::Output ? "out" : "array"), .type = type, .length = length};
-        const char* fill = choose_.among({"iota", "iota", "zeros", "uninit"});
-        sample_.memories.push_back({space, type, array.name, fmt::format("{}({})", fill, length), length});
+        // Unwritten floats are NaN, which would hide what is added to them.
+        const char* fill =
+            choose_.among({"iota", "iota", "zeros", type.scalar == Scalar::F32 ? "iota" : "uninit"});
+        sample_.memories.push_back(
+            {space, type, array.name, fmt::format("{}({})", fill, length * type.lanes), length});
         return array;
     }
 
@@ -112,8 +120,8 @@ private:
         return visible;
     }
 
-    std::string accumulation(Scalar type) const {
-        if (type == Scalar::F32) return choose_.among({"+", "+", "*", "-"});
+    std::string accumulation(Type type) const {
+        if (type.scalar == Scalar::F32) return choose_.among({"+", "+", "*", "-"});
         return choose_.among({"+", "+", "+", "-", "^", "*"});
     }
 
@@ -160,7 +168,7 @@ private:
 
     void let(Block& out, bool is_mutable) {
         const Flavour flavour = make_.any_flavour();
-        const Scalar type = choose_.one_in(10) ? Scalar::Bool : make_.any_type();
+        const Type type = choose_.one_in(10) ? Scalar::Bool : make_.any_type();
         make_.variables.push_back(declare(out, value(type, flavour), flavour, is_mutable));
     }
 
@@ -261,7 +269,7 @@ private:
 
     void local_array(Block& out) {
         if (locals_.empty() || choose_.one_in(4)) {
-            const Scalar type = make_.any_type();
+            const Type type = make_.any_type();
             locals_.push_back(declare_array(Memory::Local, type, choose_.between(1, 9)));
         }
         const Visible array = choose_.among(locals_);
@@ -281,10 +289,11 @@ private:
 
     /// Every unit publishes a value, and after a barrier reads those of others.
     void exchange(Block& out, Nesting nesting) {
-        const Scalar type = make_.any_type();
+        const Type type = make_.any_type();
         const Expression published = value(type, make_.any_flavour());
         const auto [index, length] = spread(builtin("UNIT_POS"), cube_size());
-        const Visible array = declare_array(Memory::Shared, type, std::min(length, 1024U));
+        const Visible array =
+            declare_array(Memory::Shared, type, std::min<u32>(length, largest_shared / type.bytes()));
         if (nesting.loops > 0) out.push_back(sync("cube"));
         out.push_back(store(array, index, published, choose_.one_in(6) ? "+" : ""));
         if (choose_.one_in(4)) out.back() = only_if(condition(make_.any_flavour()), {out.back()});
@@ -317,9 +326,11 @@ private:
     /// The same through a buffer, or within a plane.
     void narrow_exchange(Block& out) {
         const bool in_buffer = choose_.one_in(2);
-        const Scalar type = make_.any_type();
-        const Visible array = in_buffer ? declare_array(Memory::Output, type, buffer_length())
-                                        : declare_array(Memory::Shared, type, cube_size());
+        const Type type = make_.any_type();
+        const Visible array = in_buffer
+                                  ? declare_array(Memory::Output, type, buffer_length())
+                                  : declare_array(Memory::Shared, type,
+                                                  std::min<u32>(cube_size(), largest_shared / type.bytes()));
         const Expression me = builtin("UNIT_POS");
         const Expression other =
             in_buffer ? binary(value(Scalar::U32, make_.any_flavour()), "%", builtin("CUBE_DIM"))
@@ -353,8 +364,8 @@ private:
     bool has_room_for_shared() const {
         u32 bytes = 0;
         for (const Memory& memory : sample_.memories)
-            if (memory.space == Memory::Shared) bytes += memory.length * size_of(memory.type);
-        return bytes < 32768;
+            if (memory.space == Memory::Shared) bytes += memory.length * memory.type.bytes();
+        return bytes <= 2 * largest_shared;
     }
 
     void statement(Block& out, Nesting nesting) {

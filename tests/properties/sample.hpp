@@ -18,10 +18,12 @@ struct Expression {
         Cast,
         Operator,
         Call,
+        Line, ///< One operand for each lane.
+        Lane, ///< operands: a line, a lane number
     };
     Kind kind = Literal;
-    /// Bool, U32, I32, U64 or F32.
-    Scalar type = Scalar::U32;
+    /// Bool, U32, I32, U64 or F32, or a line of them. A literal has the same bits in each lane.
+    Type type = Scalar::U32;
     /// The builtin, variable, array, operator or function.
     std::string name{};
     std::vector<Expression> operands{};
@@ -54,7 +56,7 @@ struct Statement {
 struct Memory {
     enum Space : u8 { Argument, Input, Output, Shared, Local };
     Space space = Input;
-    Scalar type = Scalar::U32;
+    Type type = Scalar::U32;
     std::string name{};
     /// A parameter's value in the launch block.
     std::string value{};
@@ -85,7 +87,7 @@ std::string to_text(const Sample& sample);
 std::size_t count_simplifications(const Sample& sample);
 Sample simplified(Sample sample, std::size_t which);
 
-/// The bits of each element, by the name of the parameter.
+/// The bits of each scalar, by the name of the parameter.
 using Contents = std::map<std::string, std::vector<u64>>;
 
 /// The parameters after a launch. Throws `Unfit`.

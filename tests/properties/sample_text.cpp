@@ -8,7 +8,10 @@
 namespace cuberef::test {
 namespace {
 
-std::string literal_text(Scalar type, u64 bits) {
+std::string literal_text(Type type, u64 bits) {
+    if (type.is_line())
+        return fmt::format("{}({})", to_string(type),
+                           fmt::join(std::vector(type.lanes, literal_text(type.scalar, bits)), ", "));
     if (type == Scalar::Bool) return bits != 0 ? "true" : "false";
     if (type == Scalar::U32) return std::to_string(bits);
     if (type == Scalar::U64) return fmt::format("{}u64", bits);
@@ -58,13 +61,16 @@ private:
         case Expression::Operator:
             if (e.operands.size() == 1) return e.name + bracketed(e.operands[0]);
             return bracketed(e.operands[0]) + " " + e.name + " " + bracketed(e.operands[1]);
+        case Expression::Lane: return bracketed(e.operands[0]) + "[" + text(e.operands[1]) + "]";
+        case Expression::Line:
         case Expression::Call: break;
         }
         std::vector<std::string> operands;
         operands.reserve(e.operands.size());
         for (const Expression& operand : e.operands)
             operands.push_back(text(operand));
-        return fmt::format("{}({})", e.name, fmt::join(operands, ", "));
+        return fmt::format("{}({})", e.kind == Expression::Line ? to_string(e.type) : e.name,
+                           fmt::join(operands, ", "));
     }
 
     std::string text(const Statement& s, const std::string& indent) {

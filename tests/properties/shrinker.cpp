@@ -40,7 +40,7 @@ void list_expression_edits(Expression& e, Edits& edits) {
     const auto replace_by = [&](const Expression& simpler) {
         edits.emplace_back([&e, simpler] { e = simpler; });
     };
-    const u64 one = e.type == Scalar::F32 ? 0x3F800000 : 1;
+    const u64 one = e.type.scalar == Scalar::F32 ? 0x3F800000 : 1;
     if (e.kind != Expression::Literal || (e.bits != 0 && e.bits != one))
         for (const u64 bits : {u64{0}, one})
             replace_by({Expression::Literal, e.type, {}, {}, bits});
