@@ -86,7 +86,6 @@ private:
         switch (op.code) {
         case Opcode::MakeComplex: return mapped(op.operands);
         case Opcode::Cast: return cast(op.operands[0], component_of(op.type.scalar));
-        case Opcode::Reinterpret: return reinterpret(op.operands[0], op.type.scalar);
         case Opcode::Select: {
             const Complex z = pair(op.operands[1]);
             const Complex w = pair(op.operands[2]);
@@ -103,20 +102,6 @@ private:
     Values cast(Value old, Scalar part) {
         if (has_parts(old.type)) return both(pair(old).cast(part));
         return {builder().cast(mapped(old), part), constant(part, 0)};
-    }
-
-    /// Between c32 and a real type of 64 bits. The real part is the low half.
-    Values reinterpret(Value old, Scalar to) {
-        if (old.scalar() == to) return parts(old);
-        if (is_complex(to)) {
-            const Term bits = term(mapped(old)).reinterpret(Scalar::U64);
-            const auto part = [](Term half) { return half.cast(Scalar::U32).reinterpret(Scalar::F32); };
-            return {part(bits), part(bits >> 32)};
-        }
-        const auto half = [](Term part) { return part.reinterpret(Scalar::U32).cast(Scalar::U64); };
-        const Complex z = pair(old);
-        const Term low = half(z.re);
-        return {(low | (half(z.im) << 32)).reinterpret(to)};
     }
 };
 

@@ -4,7 +4,7 @@
 
 namespace cuberef::passes {
 
-/// Turns each complex value into its two parts. Lines must have been split.
+/// Turns each complex value into its two parts. It follows `split_lines`, which lowers their reinterprets.
 void lower_complex(ir::Kernel& kernel);
 
 } // namespace cuberef::passes

@@ -46,9 +46,7 @@ Term erf(Term x) {
     const Term magnitude = abs(x);
     const Term root = polynomial(at_most(magnitude, pieces.saturated) - 1, pieces.large);
     const Term positive = fma(-root, root, 1);
-    const Term negative = -positive;
-    const Term large = select(x < 0, negative, positive);
-    return select(magnitude < pieces.boundary, small, large);
+    return select(magnitude >= pieces.boundary, flip_sign(positive, bits_of(x)), small);
 }
 
 } // namespace cuberef::passes::math
