@@ -46,7 +46,7 @@ Bits special_values(Scalar type) {
 
 /// Where a function overflows, underflows, crosses zero or changes formula, with the neighbours.
 Bits float_edges(Scalar type) {
-    std::vector<double> places{0.921875,
+    std::vector<double> places{0x1p-27, 18.714973875, 36.7368005696771, 0.921875,
                                1,
                                4,
                                6,
@@ -100,6 +100,24 @@ u64 random_value(Scalar type, std::mt19937_64& random) {
     }
 }
 
+/// Powers whose results lie on both sides of overflow.
+Columns with_largest_powers(const Columns& pairs) {
+    const Scalar type = pairs[0].element();
+    constexpr double ln3 = 1.0986122886681098;
+    const int overflow = ir::float_format(type).bias() + 1;
+    std::array<Bits, 2> operands;
+    for (std::size_t k = 0; k < 2; ++k)
+        for (std::size_t i = 0; i < pairs[k].size(); ++i)
+            operands[k].push_back(bits_at(pairs[k], i));
+    const std::array<std::array<double, 2>, 4> powers{{{4, overflow / 2.0}, {0.5, -1.0 * overflow}, {std::numbers::sqrt2, 2.0 * overflow}, {3, overflow * std::numbers::ln2 / ln3}}};
+    for (const auto& [base, exponent] : powers)
+        for (u64 step = 0; step < 49; ++step) {
+            operands[0].push_back(encode_float(type, base) + step % 7 - 3);
+            operands[1].push_back(encode_float(type, exponent) + step / 7 - 3);
+        }
+    return {column_of(type, operands[0]), column_of(type, operands[1])};
+}
+
 } // namespace
 
 RawBuffer samples(Scalar type, std::size_t count) {
@@ -132,7 +150,8 @@ Columns sample_pairs(Scalar first, Scalar second, std::size_t count) {
 
 Columns samples_for(Opcode code, Scalar type, std::size_t count) {
     if (ir::info(code).arity == 1) return {samples(type, count)};
-    return sample_pairs(type, code == Opcode::Powi ? Scalar::I32 : type, count);
+    const Columns pairs = sample_pairs(type, code == Opcode::Powi ? Scalar::I32 : type, count);
+    return code == Opcode::Powf ? with_largest_powers(pairs) : pairs;
 }
 
 } // namespace cuberef::math_test
