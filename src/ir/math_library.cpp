@@ -13,33 +13,33 @@
 #define CUBEREF_ONE(type) type
 #define CUBEREF_TWO(type) type, type
 #define CUBEREF_SLEEF_FUNCTIONS(FUNCTION)                                                                    \
-    FUNCTION(exp, u10, CUBEREF_ONE)                                                                     \
-    FUNCTION(expm1, u10, CUBEREF_ONE)                                                                 \
-    FUNCTION(log, u10, CUBEREF_ONE)                                                                     \
-    FUNCTION(sin, u10, CUBEREF_ONE)                                                                     \
-    FUNCTION(cos, u10, CUBEREF_ONE)                                                                     \
-    FUNCTION(tan, u10, CUBEREF_ONE)                                                                     \
-    FUNCTION(sinh, u10, CUBEREF_ONE)                                                                   \
-    FUNCTION(cosh, u10, CUBEREF_ONE)                                                                   \
-    FUNCTION(tanh, u10, CUBEREF_ONE)                                                                   \
-    FUNCTION(asin, u10, CUBEREF_ONE)                                                                   \
-    FUNCTION(acos, u10, CUBEREF_ONE)                                                                   \
-    FUNCTION(atan, u10, CUBEREF_ONE)                                                                   \
-    FUNCTION(asinh, u10, CUBEREF_ONE)                                                                 \
-    FUNCTION(acosh, u10, CUBEREF_ONE)                                                                 \
-    FUNCTION(atanh, u10, CUBEREF_ONE)                                                                 \
-    FUNCTION(atan2, u10, CUBEREF_TWO)                                                                 \
-    FUNCTION(pow, u10, CUBEREF_TWO)                                                                    \
+    FUNCTION(exp, u10, CUBEREF_ONE)                                                                          \
+    FUNCTION(expm1, u10, CUBEREF_ONE)                                                                        \
+    FUNCTION(log, u10, CUBEREF_ONE)                                                                          \
+    FUNCTION(sin, u10, CUBEREF_ONE)                                                                          \
+    FUNCTION(cos, u10, CUBEREF_ONE)                                                                          \
+    FUNCTION(tan, u10, CUBEREF_ONE)                                                                          \
+    FUNCTION(sinh, u10, CUBEREF_ONE)                                                                         \
+    FUNCTION(cosh, u10, CUBEREF_ONE)                                                                         \
+    FUNCTION(tanh, u10, CUBEREF_ONE)                                                                         \
+    FUNCTION(asin, u10, CUBEREF_ONE)                                                                         \
+    FUNCTION(acos, u10, CUBEREF_ONE)                                                                         \
+    FUNCTION(atan, u10, CUBEREF_ONE)                                                                         \
+    FUNCTION(asinh, u10, CUBEREF_ONE)                                                                        \
+    FUNCTION(acosh, u10, CUBEREF_ONE)                                                                        \
+    FUNCTION(atanh, u10, CUBEREF_ONE)                                                                        \
+    FUNCTION(atan2, u10, CUBEREF_TWO)                                                                        \
+    FUNCTION(pow, u10, CUBEREF_TWO)                                                                          \
     FUNCTION(hypot, u05, CUBEREF_TWO)
 
-#define CUBEREF_DECLARE(name, accuracy, PARAMETERS)                                                      \
+#define CUBEREF_DECLARE(name, accuracy, PARAMETERS)                                                          \
     extern "C" double Sleef_cinz_##name##d1_##accuracy##purec(PARAMETERS(double));
 CUBEREF_SLEEF_FUNCTIONS(CUBEREF_DECLARE)
 
 #ifdef __x86_64__
 using Doubles4 [[gnu::vector_size(32)]] = double;
 using Doubles8 [[gnu::vector_size(64)]] = double;
-#define CUBEREF_DECLARE_VECTORS(name, accuracy, PARAMETERS)                                              \
+#define CUBEREF_DECLARE_VECTORS(name, accuracy, PARAMETERS)                                                  \
     extern "C" Doubles4 Sleef_cinz_##name##d4_##accuracy##avx(PARAMETERS(Doubles4));                         \
     extern "C" Doubles8 Sleef_cinz_##name##d8_##accuracy##avx512fnofma(PARAMETERS(Doubles8));
 CUBEREF_SLEEF_FUNCTIONS(CUBEREF_DECLARE_VECTORS)
@@ -91,12 +91,12 @@ void map_widest(const double* a, const double* b, double* out, std::size_t count
     (__builtin_cpu_supports("avx") ? by_four : one_by_one<One>)(a, b, out, count);
 }
 
-#define CUBEREF_DEFINE(name, accuracy, PARAMETERS)                                                       \
+#define CUBEREF_DEFINE(name, accuracy, PARAMETERS)                                                           \
     constexpr LibraryFunction sleef_##name =                                                                 \
         map_widest<Sleef_cinz_##name##d1_##accuracy##purec, Sleef_cinz_##name##d4_##accuracy##avx,           \
                    Sleef_cinz_##name##d8_##accuracy##avx512fnofma>;
 #else
-#define CUBEREF_DEFINE(name, accuracy, PARAMETERS)                                                       \
+#define CUBEREF_DEFINE(name, accuracy, PARAMETERS)                                                           \
     constexpr LibraryFunction sleef_##name = one_by_one<Sleef_cinz_##name##d1_##accuracy##purec>;
 #endif
 CUBEREF_SLEEF_FUNCTIONS(CUBEREF_DEFINE)
@@ -190,7 +190,8 @@ double repair_pow(double x, double y, double usual) {
     constexpr double near_overflow = 0x1.ffffp1023;
     if (!(std::abs(usual) > near_overflow) || y * Sleef_cinz_logd1_u10purec(std::abs(x)) > large_exponent + 1)
         return usual;
-    return std::copysign(std::ldexp(1 + Sleef_cinz_expm1d1_u10purec(log_over_overflow(std::abs(x), y)), 1024), usual);
+    return std::copysign(std::ldexp(1 + Sleef_cinz_expm1d1_u10purec(log_over_overflow(std::abs(x), y)), 1024),
+                         usual);
 }
 
 // Exact, so the same in every C library. SLEEF's is not defined for quotients above 1e300.

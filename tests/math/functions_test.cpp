@@ -32,11 +32,14 @@ CUBEREF_ON_EACH_ENGINE(Functions);
 // A change to any of these changes what users' kernels compute.
 TEST_P(Functions, GiveTheirKnownAnswers) {
     const std::map<std::string_view, u64> hashes{
-        {"exp", 0x0},   {"log", 0x0},          {"sin", 0x0},    {"cos", 0x0},   {"tanh", 0x0},
-        {"erf", 0x0},   {"inverse_sqrt", 0x0}, {"expm1", 0x0},  {"log1p", 0x0}, {"tan", 0x0},
-        {"sinh", 0x0},  {"cosh", 0x0},         {"asin", 0x0},   {"acos", 0x0},  {"atan", 0x0},
-        {"asinh", 0x0}, {"acosh", 0x0},        {"atanh", 0x0},  {"atan2", 0x0}, {"powf", 0x0},
-        {"powi", 0x0},  {"hypot", 0x0},        {"rhypot", 0x0},
+        {"exp", 0xE6B362B54037FF6F},          {"log", 0x2594A86B47288C79},    {"sin", 0xE638B77A22BFE1B8},
+        {"cos", 0x81DAB262C65167C9},          {"tanh", 0x058633AAEF1AEB98},   {"erf", 0x33DA37AE9FD0D165},
+        {"inverse_sqrt", 0x94C071000DC20A8B}, {"expm1", 0x67A6A53823CC2DFB},  {"log1p", 0xBA6918CB5A8756CB},
+        {"tan", 0xF6455837EECB9679},          {"sinh", 0xF970A351F4966BB3},   {"cosh", 0x39BA126758F8D2DB},
+        {"asin", 0xCEED21DFE5640EC0},         {"acos", 0x6F3FDF0FA9A988EC},   {"atan", 0x386C222618E1A580},
+        {"asinh", 0x7E983ABADE681061},        {"acosh", 0x63236ABEE60D589D},  {"atanh", 0x7467AA7114D0E648},
+        {"atan2", 0xD0FD82345A10898C},        {"powf", 0x1A22AA77BE6D624D},   {"powi", 0x94A3D00BD723079C},
+        {"hypot", 0x01B73F007DAF7342},        {"rhypot", 0x72A5A79194707A96},
     };
     for (const Opcode code : math_functions()) {
         u64 hash = 0;

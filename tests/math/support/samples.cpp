@@ -46,7 +46,10 @@ Bits special_values(Scalar type) {
 
 /// Where a function overflows, underflows, crosses zero or changes formula, with the neighbours.
 Bits float_edges(Scalar type) {
-    std::vector<double> places{0x1p-27, 18.714973875, 36.7368005696771, 0.921875,
+    std::vector<double> places{0x1p-27,
+                               18.714973875,
+                               36.7368005696771,
+                               0.921875,
                                1,
                                4,
                                6,
@@ -109,7 +112,10 @@ Columns with_largest_powers(const Columns& pairs) {
     for (std::size_t k = 0; k < 2; ++k)
         for (std::size_t i = 0; i < pairs[k].size(); ++i)
             operands[k].push_back(bits_at(pairs[k], i));
-    const std::array<std::array<double, 2>, 4> powers{{{4, overflow / 2.0}, {0.5, -1.0 * overflow}, {std::numbers::sqrt2, 2.0 * overflow}, {3, overflow * std::numbers::ln2 / ln3}}};
+    const std::array<std::array<double, 2>, 4> powers{{{4, overflow / 2.0},
+                                                       {0.5, -1.0 * overflow},
+                                                       {std::numbers::sqrt2, 2.0 * overflow},
+                                                       {3, overflow * std::numbers::ln2 / ln3}}};
     for (const auto& [base, exponent] : powers)
         for (u64 step = 0; step < 49; ++step) {
             operands[0].push_back(encode_float(type, base) + step % 7 - 3);
