@@ -1,3 +1,4 @@
+#include "ir/limits.hpp"
 #include "text/expression_printer.hpp"
 #include "text/literal.hpp"
 #include "text/text.hpp"
@@ -19,7 +20,10 @@ using ir::Values;
 /// Writes statements. The results and arguments of control ops become `let mut` variables.
 class Printer {
 public:
-    explicit Printer(const ir::Kernel& kernel) : kernel_(kernel), inlining_(kernel), names_(kernel) {}
+    Printer(const ir::Kernel& kernel, bool flatten)
+        : kernel_(kernel), flatten_(flatten), inlining_(kernel), names_(kernel) {}
+
+    bool is_too_deep() const { return too_deep_; }
 
     std::string whole_kernel() {
         if (kernel_.address != Scalar::U32) line("#[address({})]", to_string(kernel_.address));
@@ -77,6 +81,7 @@ private:
     /// A block's contents, ending with the assignment of its yields to `targets`.
     void body(const Region& region, const Values& targets = {}, const Op* owner = nullptr,
               std::size_t first = 0) {
+        too_deep_ |= depth_ > ir::limits::nesting;
         ++depth_;
         statements(std::span(region.ops).subspan(first), owner);
         assign(targets, region.yields);
@@ -158,28 +163,72 @@ private:
         return std::ranges::find_if_not(region.ops, is_inlined) - region.ops.begin();
     }
 
-    /// The `If` that is all there is to the region, so that it can follow `else`.
-    const Op* sole_conditional(const Region& region) const {
-        if (first_statement(region) + 1 != region.ops.size()) return nullptr;
+    /// The `If` that ends the region and gives its yields.
+    const Op* last_conditional(const Region& region) const {
+        if (region.ops.empty()) return nullptr;
         const Op& op = region.ops.back();
         return op.code == Opcode::If && !inlining_.short_circuit(op) && op.results == region.yields ? &op
                                                                                                     : nullptr;
     }
 
+    /// The same if it is the only statement, so that it can follow `else`.
+    const Op* sole_conditional(const Region& region) const {
+        return first_statement(region) + 1 == region.ops.size() ? last_conditional(region) : nullptr;
+    }
+
+    /// The longer of an `If`'s regions that end in another, or null.
+    const Region* continuation(const Op& op) const {
+        const Region* longest = nullptr;
+        for (const Region& region : op.regions)
+            if (last_conditional(region) && (!longest || ir::count_ops(region) > ir::count_ops(*longest)))
+                longest = &region;
+        return longest;
+    }
+
+    /// Each early exit nests the rest of its block one deeper. This writes such a chain at one depth, in a
+    /// loop that runs once.
+    void flat_chain(const Op& first) {
+        line("loop {{");
+        ++depth_;
+        const Op* op = &first;
+        while (const Region* rest = continuation(*op)) {
+            const bool in_then = rest == op->regions.data();
+            line("if {} {{", expressions_.typed(op->operands[0]));
+            if (in_then) line("}} else {{");
+            body(op->regions[in_then ? 1 : 0], first.results);
+            line("    break;");
+            line("}}");
+            statements(std::span(rest->ops).first(rest->ops.size() - 1), nullptr);
+            op = &rest->ops.back();
+        }
+        branches(*op, first.results);
+        line("break;");
+        --depth_;
+        line("}}");
+    }
+
     void conditional(const Op& first) {
         for (const Value result : first.results)
             declare_result(result);
+        const auto leaves = [](const Op& op) {
+            return op.code == Opcode::Break || op.code == Opcode::Continue;
+        };
+        if (flatten_ && continuation(first) && !ir::contains(first, leaves)) return flat_chain(first);
+        branches(first, first.results);
+    }
+
+    void branches(const Op& first, const Values& results) {
         const Op* op = &first;
         for (std::string_view opening = "if";; opening = "} else if") {
             line("{} {} {{", opening, expressions_.typed(op->operands[0]));
-            body(op->regions[0], first.results);
+            body(op->regions[0], results);
             const Op* next = sole_conditional(op->regions[1]);
             if (!next) break;
             op = next;
         }
-        if (!op->regions[1].ops.empty() || !first.results.empty()) {
+        if (!op->regions[1].ops.empty() || !results.empty()) {
             line("}} else {{");
-            body(op->regions[1], first.results);
+            body(op->regions[1], results);
         }
         line("}}");
     }
@@ -262,6 +311,8 @@ private:
     }
 
     const ir::Kernel& kernel_;
+    bool flatten_;
+    bool too_deep_ = false;
     Inlining inlining_;
     Names names_;
     ExpressionPrinter expressions_{kernel_, inlining_, names_};
@@ -272,7 +323,9 @@ private:
 } // namespace
 
 std::string print(const ir::Kernel& kernel) {
-    return Printer(kernel).whole_kernel();
+    Printer nested(kernel, false);
+    const std::string text = nested.whole_kernel();
+    return nested.is_too_deep() ? Printer(kernel, true).whole_kernel() : text;
 }
 
 } // namespace cuberef::text

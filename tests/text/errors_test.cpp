@@ -11,7 +11,7 @@ std::string message_for(const std::string& source) {
 }
 
 std::string cause_for(const std::string& source) {
-    const std::string message = message_for(source);
+    std::string message = message_for(source);
     const std::string label = "error: ";
     const std::size_t start = message.find(label);
     if (start == std::string::npos) return message;

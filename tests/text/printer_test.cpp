@@ -170,7 +170,7 @@ TEST(Printer, WritesEveryFunctionOfTheOpTable) {
 }
 
 TEST(Printer, ConstantsKeepTheirBits) {
-    std::mt19937_64 random(1);
+    std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed): a failure must repeat
     for (std::size_t s = 0; s < scalar_table.size(); ++s) {
         const auto type = static_cast<Scalar>(s);
         if (is_complex(type)) continue;
@@ -182,6 +182,17 @@ TEST(Printer, ConstantsKeepTheirBits) {
             ASSERT_TRUE(tokens.at_end() && literal.type == type && text::fit(literal, type) == constant)
                 << *spelled;
         }
+    }
+}
+
+TEST(Printer, LongChainsOfEarlyExitsStayWithinTheNestingLimit) {
+    const std::string exits = repeated("if out[0] == 280 { return; } out[0] += 1;", 300);
+    const std::string arms = repeated("if atomic_add(out[0], 1) == 279 { out[1] = 1; } else ", 300) + "{}";
+    for (const std::string& body : {exits, arms}) {
+        const Kernel kernel(text::parse_kernel("kernel k(out: mut [u32]) {" + body + "}"));
+        const std::vector<u32> expected{280, body == arms ? 1U : 0U};
+        EXPECT_EQ(output_of(text::parse_kernel(text::print(kernel.ir())), 2), expected);
+        EXPECT_EQ(output_of(text::parse_kernel(Device().listing(kernel, 1, Listing::Lowered)), 2), expected);
     }
 }
 
