@@ -198,6 +198,28 @@ TEST_P(Dsl, VariablesCopyLikeThoseOfCpp) {
     EXPECT_THAT(out, ElementsAre(11, 1, 3, 2, 2, 7));
 }
 
+TEST_P(Dsl, StructsOfVariablesAssignEachMember) {
+    struct Best {
+        Var<i32> value;
+        Var<u32> index;
+    };
+    std::vector<i32> data{4, 9, 2, 7};
+    run(
+        1,
+        [](ArrayMut<i32> x) {
+            Best best;
+            for_(range(0, len(x)), [&](auto i) {
+                const Best candidate{x[i], i};
+                if_(candidate.value > best.value, [&] { best = candidate; });
+            });
+            x[best.index] = -best.value;
+            best = Best{1, 0};
+            x[best.index] = best.value;
+        },
+        data);
+    EXPECT_THAT(data, ElementsAre(1, -9, 2, 7));
+}
+
 TEST_P(Dsl, LinesBroadcastAndGiveTheirLanes) {
     using F4 = Line<f32, 4>;
     std::vector<f32> data{1, 2, 3, 4, 0, 0, 0, 0, 0, 0, 0, 0};

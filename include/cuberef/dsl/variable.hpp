@@ -10,6 +10,14 @@ struct ReadOnly;
 struct Private;
 struct Shareable;
 
+/// Slicing a `Var` to this reads it at the user's line, and is no user conversion, which C++ would not
+/// consider when it assigns a struct.
+template <class T>
+struct VarBase : Value<T> {
+    explicit VarBase(const Handle& variable) : Value<T>(variable) {}
+    VarBase(const VarBase& other, Site site = Site::current()) : Value<T>(other, site) {}
+};
+
 } // namespace dsl
 
 /// What `x[i]` gives. Unnamed, it can be assigned or passed to an atomic. Named, as in `auto old = x[i]`,
@@ -37,24 +45,27 @@ private:
 /// A variable of each unit, visible to the end of the block that declares it. Like a C++ variable, its
 /// copy is a new variable.
 template <class T>
-class Var : public Value<T> {
+class Var : public dsl::VarBase<T> {
 public:
     /// Starts as zero.
-    Var(dsl::Site site = dsl::Site::current()) : Value<T>(dsl::declare_zero(dsl::type_of<T>, site)) {}
+    Var(dsl::Site site = dsl::Site::current()) : dsl::VarBase<T>(dsl::declare_zero(dsl::type_of<T>, site)) {}
 
     template <dsl::Readable A>
     Var(A&& initial, dsl::Site site = dsl::Site::current())
-        : Value<T>(dsl::declare_variable(Value<T>(std::forward<A>(initial), site).handle(), site)) {}
+        : dsl::VarBase<T>(dsl::declare_variable(Value<T>(std::forward<A>(initial), site).handle(), site)) {}
 
     Var(const Var& other, dsl::Site site = dsl::Site::current())
-        : Value<T>(dsl::declare_variable(other.handle(), site)) {}
+        : dsl::VarBase<T>(dsl::declare_variable(other.handle(), site)) {}
 
     Var& operator=(const dsl::Operand<T>& value) & {
         dsl::set_variable(this->handle(), value.handle, value.site);
         return *this;
     }
     void operator=(const dsl::Operand<T>&) const& { dsl::refuse<dsl::Misuse::AssignConstVar, T>(); }
-    /// Not viable in `a = b`, which so takes the overload that knows its source line.
+    /// `a = b`, also for the members of a struct. The parameter's copy has just set the source line.
+    // NOLINTNEXTLINE(performance-unnecessary-value-param)
+    Var& operator=(dsl::VarBase<T> read) & { return *this = dsl::Operand<T>(read, dsl::Site()); }
+    /// Replaces the implicit assignment, which would be chosen before that one.
     void operator=(const Var&) && = delete;
 
     using Value<T>::operator[];
