@@ -45,6 +45,30 @@ TEST(Buffers, StartAsDocumentedAndShareTheirMemory) {
     EXPECT_THAT([&] { device.empty<f64>(~std::size_t{0} / 2); }, fails_with<LaunchError>("does not fit"));
 }
 
+TEST(AutoEngine, MovesToCompiledCodeWithoutLosingOrReorderingACube) {
+    if (!is_available(Engine::Jit)) GTEST_SKIP() << "this build has no JIT";
+    const Kernel kernel = parse(R"(kernel k(next: mut [u32], out: mut [u32]) {
+        let mut state = ABSOLUTE_POS;
+        for k in 0..300 { state = state * 1664525 + k; }
+        out[atomic_add(next[0], 1)] += state;
+    })");
+    std::vector<u32> expected(2000 * 33);
+    for (u32 i = 0; i < expected.size(); ++i) {
+        expected[i] = i;
+        for (u32 k = 0; k < 300; ++k)
+            expected[i] = expected[i] * 1664525 + k;
+    }
+    // Time on the interpreter adds up over launches, so any machine moves in the end.
+    const Device device({.threads = 2});
+    Engine finished_on = Engine::Interp;
+    for (int launch = 0; launch < 1000 && finished_on != Engine::Jit; ++launch) {
+        std::vector<u32> next(1), out(expected.size());
+        finished_on = device.launch(kernel, 2000, 33, next, out).engine;
+        ASSERT_EQ(out, expected);
+    }
+    EXPECT_EQ(finished_on, Engine::Jit);
+}
+
 TEST_P(Launch, WrongArgumentsAreNamedAndNothingRuns) {
     const std::vector<f32> x{1, 2};
     std::vector<f32> out{7, 7};
