@@ -13,38 +13,34 @@ template <class T, Update Kind>
 class Atomic {
 public:
     Atomic(const Instruction& op, Machine& machine)
-        : machine_(&machine), view_(machine.as<View>(op.a)), index_(op.b), result_(op.result),
-          combine_(op.access->combine) {
-        if constexpr (Kind != Update::Keep) {
-            first_ = op.access->values.front();
-            last_ = op.access->values.back();
-        }
-    }
+        : view_(machine.as<View>(op.a)), narrow_index_(op.b.size == 4), low_indices_(machine, op.b),
+          indices_(machine, op.b), results_(machine, op.result),
+          first_(machine, Kind == Update::Keep ? op.b : op.access->values.front()),
+          last_(machine, Kind == Update::Keep ? op.b : op.access->values.back()),
+          combine_(op.access->combine) {}
 
-    /// Null for a stray index.
-    std::byte* cell(u32 unit) const {
-        const u64 index = machine_->get(index_, unit);
-        return index < view_.count ? view_.data + index * sizeof(T) : nullptr;
-    }
+    u64 index(std::size_t unit) const { return narrow_index_ ? low_indices_[unit] : indices_[unit]; }
+    bool holds(u64 index) const { return index < view_.count; }
+    std::byte* cell(u64 index) const { return view_.data + index * sizeof(T); }
 
     /// Gives `old` to the unit, and returns what the unit leaves in the cell.
-    T apply(u32 unit, T old) const {
-        if (result_.slot != 0) write(machine_->lane(result_, unit), old);
+    T apply(std::size_t unit, T old) const {
+        write(results_.address(unit), old);
         if constexpr (Kind == Update::Keep) return old;
-        const T operand = read<T>(machine_->lane(first_, unit));
-        if constexpr (Kind == Update::Replace) return operand;
-        if constexpr (Kind == Update::Add) return old + operand;
-        if constexpr (Kind == Update::Combine) return static_cast<T>(combine_(old, operand, 0));
-        return old == operand ? read<T>(machine_->lane(last_, unit)) : old;
+        if constexpr (Kind == Update::Replace) return first_[unit];
+        if constexpr (Kind == Update::Add) return old + first_[unit];
+        if constexpr (Kind == Update::Combine) return static_cast<T>(combine_(old, first_[unit], 0));
+        if constexpr (Kind == Update::ReplaceIfEqual) return old == first_[unit] ? last_[unit] : old;
     }
 
 private:
-    Machine* machine_;
     View view_;
-    Operand index_;
-    Operand result_;
-    Operand first_;
-    Operand last_;
+    bool narrow_index_;
+    Lanes<u32> low_indices_;
+    Lanes<u64> indices_;
+    Lanes<T> results_;
+    Lanes<T> first_;
+    Lanes<T> last_;
     ir::ScalarFunction combine_;
 };
 
@@ -52,9 +48,10 @@ template <class T, Update Kind>
 Next update_exclusive(const Instruction& op, Machine& machine) {
     const Atomic<T, Kind> atomic(op, machine);
     machine.mask(op.mask).for_each_unit([&](u32 unit) {
-        std::byte* cell = atomic.cell(unit);
-        const T value = atomic.apply(unit, cell != nullptr ? read<T>(cell) : 0);
-        if (Kind != Update::Keep && cell != nullptr) write(cell, value);
+        const u64 index = atomic.index(unit);
+        if (!atomic.holds(index)) return void(atomic.apply(unit, 0));
+        const T value = atomic.apply(unit, read<T>(atomic.cell(index)));
+        if (Kind != Update::Keep) write(atomic.cell(index), value);
     });
     return op.next();
 }
@@ -67,14 +64,14 @@ Next update_contended(const Instruction& op, Machine& machine) {
     u32 count = 0;
     machine.mask(op.mask).for_each_unit([&](u32 unit) { units[count++] = unit; });
     for (u32 first = 0, last = 1; first < count; first = last++) {
-        std::byte* address = atomic.cell(units[first]);
-        if (address == nullptr) {
+        const u64 index = atomic.index(units[first]);
+        if (!atomic.holds(index)) {
             atomic.apply(units[first], 0);
             continue;
         }
-        while (last < count && atomic.cell(units[last]) == address)
+        while (last < count && atomic.index(units[last]) == index)
             ++last;
-        const std::atomic_ref<T> cell(*reinterpret_cast<T*>(address));
+        const std::atomic_ref<T> cell(*reinterpret_cast<T*>(atomic.cell(index)));
         T old = cell.load();
         T value = 0;
         do {

@@ -30,11 +30,6 @@ constexpr u64 choose(u64 condition, u64 a, u64 b) {
     return (condition & a) | (~condition & b);
 }
 
-/// The bits in `word` of the units before `end`.
-u64 units_before(u64 end, u32 word) {
-    return low_bits(end - std::min<u64>(end, word * word_units));
-}
-
 } // namespace
 
 Handler bit_arithmetic(Arithmetic op) {

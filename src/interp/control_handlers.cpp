@@ -10,15 +10,23 @@ template <class Function>
 Next make_mask(const Instruction& op, Machine& machine, Function compute) {
     Mask& mask = machine.mask(op.result);
     u32 occupied = 0;
+    u32 full = 0;
     for (u32 word = 0, end = machine.words; word < end; ++word) {
         const u64 bits = mask.words[word] = compute(word);
         occupied |= (bits != 0 ? 1U : 0U) << word;
+        full |= (bits == ~u64{0} ? 1U : 0U) << word;
     }
     if (occupied == 0) return op.jump_if(true);
     const u32 low = std::countr_zero(occupied);
     const u32 high = std::bit_width(occupied) - 1;
     mask.first = low * word_groups + std::countr_zero(mask.words[low]) / group_units;
     mask.last = (high + 1) * word_groups - std::countl_zero(mask.words[high]) / group_units;
+    const u64 from_first = ~u64{0} << mask.first % word_groups * group_units;
+    const u64 until_last = low_bits((mask.last - high * word_groups) * group_units);
+    const u32 between = ((1U << high) - 1) & (~1U << low);
+    mask.is_dense = low == high ? mask.words[low] == (from_first & until_last)
+                                : mask.words[low] == from_first && mask.words[high] == until_last &&
+                                      (between & ~full) == 0;
     return op.next();
 }
 
@@ -46,7 +54,7 @@ Next reset_shared(const Instruction& op, Machine& machine) {
 Next next_cube(const Instruction& op, Machine& machine) {
     if (--machine.cubes_left == 0) return nullptr;
     auto& [x, y, z] = machine.cube;
-    if (++x == machine.frame->cubes.x) {
+    if ((x += machine.batch) == machine.frame->cubes.x) {
         x = 0;
         if (++y == machine.frame->cubes.y) {
             y = 0;
@@ -56,8 +64,9 @@ Next next_cube(const Instruction& op, Machine& machine) {
     return op.jump_if(true);
 }
 
-Next activate_all(const Instruction& op, Machine& machine) {
-    return make_mask(op, machine, [&](u32 word) { return low_bits(machine.units - word * word_units); });
+Next activate_first(const Instruction& op, Machine& machine) {
+    const u64 units = std::min<u64>(op.immediate, machine.units);
+    return make_mask(op, machine, [&](u32 word) { return units_before(units, word); });
 }
 
 Next copy_mask(const Instruction& op, Machine& machine) {

@@ -16,6 +16,10 @@ Storage lane_storage(Scalar type) {
     return size_of(type) == 4 ? Storage::Lanes32 : Storage::Lanes64;
 }
 
+Storage group_storage(Scalar type) {
+    return size_of(type) == 4 ? Storage::Group32 : Storage::Group64;
+}
+
 /// Entry i becomes the sum of the steps for the bits that are set in i.
 void sum_steps(std::span<u64> sums, const u64* steps) {
     for (std::size_t i = 1; i < sums.size(); ++i)
@@ -33,6 +37,7 @@ Pattern make_pattern(const u64* steps, unsigned bits, u64 value_mask) {
     while (counting < bits && steps[counting] == u64{1} << counting)
         ++counting;
     pattern.counts_units = counting == bits;
+    pattern.repeats = pattern.groups == decltype(pattern.groups){};
     if (counting >= std::min(bits, group_bits))
         pattern.spacing = Spacing::Contiguous;
     else if (pattern.lanes == decltype(pattern.lanes){})
@@ -46,11 +51,12 @@ Emitter::Emitter(const passes::Lowered& lowered, Program& program)
     : Assembler(lowered.specialisation.units()), lowered_(&lowered), program_(&program),
       shapes_(lowered.kernel, lowered.specialisation,
               lowered.order.planes ? lowered.specialisation.plane : ir::limits::units_per_cube),
-      whole_cube_(allocate(Storage::Mask)), hoisting_budget_(hoisted_bytes),
-      values_(lowered.kernel.value_count) {
+      whole_cube_(allocate(Storage::Mask)), first_group_(allocate(Storage::Mask)),
+      hoisting_budget_(hoisted_bytes), values_(lowered.kernel.value_count) {
     place_arrays();
     open(whole_cube_);
-    emit({{activate_all, whole_cube_}});
+    emit({{.run = activate_first, .result = whole_cube_, .immediate = ir::limits::units_per_cube}});
+    emit({{.run = activate_first, .result = first_group_, .immediate = group_units}});
 }
 
 void Emitter::place_arrays() {
@@ -88,6 +94,10 @@ Held Emitter::new_lanes(Scalar type) {
     return {.lanes = allocate(lane_storage(type)), .depth = depth()};
 }
 
+Held Emitter::new_group(Scalar type) {
+    return {.lanes = allocate(group_storage(type)), .depth = depth()};
+}
+
 Held Emitter::new_home(ir::Value value) {
     const passes::Shape known = shape(value);
     return known.opaque == 0 ? new_base(pattern(known, value.scalar())) : new_lanes(value.scalar());
@@ -110,17 +120,20 @@ Operand Emitter::lanes(ir::Value value) {
     Held& known = held(value);
     if (known.lanes.slot != 0) return known.lanes;
     const Scalar type = value.scalar();
-    Handler fill = spread_bit;
-    Storage kind = lane_storage(type);
-    if (known.pattern != nullptr) {
-        fill = lane_moves(size_of(type)).expand;
-        if (known.depth == launch_depth && !hoists({}, type, 1)) known.depth = cube_depth;
-    } else if (type != Scalar::Bool) {
-        fill = lane_moves(size_of(type)).splat;
-        kind = size_of(type) == 4 ? Storage::Group32 : Storage::Group64;
+    Instruction fill{.run = spread_bit, .a = known.base, .pattern = known.pattern};
+    if (type != Scalar::Bool) {
+        const LaneMoves moves = lane_moves(size_of(type));
+        fill.run = known.pattern == nullptr ? moves.splat : moves.expand;
     }
-    known.lanes = allocate(kind);
-    emit_at(known.depth, {{.run = fill, .result = known.lanes, .a = known.base, .pattern = known.pattern}});
+    if (type != Scalar::Bool && (known.pattern == nullptr || known.pattern->repeats)) {
+        fill.result = allocate(group_storage(type));
+        fill.mask = first_group_;
+    } else {
+        fill.result = allocate(lane_storage(type));
+        if (known.depth == launch_depth && !hoists({}, lane_storage(type))) known.depth = cube_depth;
+    }
+    emit_at(known.depth, {fill});
+    known.lanes = fill.result;
     return known.lanes;
 }
 
@@ -144,8 +157,8 @@ void Emitter::move(Operand to, Operand from, bool blend) {
     emit({{run, to, from}});
 }
 
-bool Emitter::hoists(std::span<const ir::Value> operands, Scalar type, std::size_t results) {
-    const std::size_t cost = results * bytes(lane_storage(type));
+bool Emitter::hoists(std::span<const ir::Value> operands, Storage result, std::size_t results) {
+    const std::size_t cost = result >= Storage::Lanes32 ? results * bytes(result) : 0;
     if (cost > hoisting_budget_ ||
         std::ranges::any_of(operands, [&](ir::Value value) { return held(value).depth != launch_depth; }))
         return false;

@@ -41,10 +41,15 @@ public:
     /// Whether the current block runs for every unit of the cube.
     bool all_active() const { return mask().slot == whole_cube_.slot; }
 
+    /// A mask of the first group alone.
+    Operand first_group() const { return first_group_; }
+
     Held& held(ir::Value value);
     /// New registers in the current block.
     Held new_base(const Pattern* pattern = nullptr);
     Held new_lanes(Scalar type);
+    /// Lanes that are the same in every group. Compute them under `first_group`.
+    Held new_group(Scalar type);
     /// In the cheapest form that the value's shape allows.
     Held new_home(ir::Value value);
     /// Null for a shape without steps.
@@ -59,9 +64,9 @@ public:
     /// With `blend`, inactive units keep what they had.
     void move(Operand to, Operand from, bool blend = false);
 
-    /// Whether `results` lanes of `type`, computed from these values alone, are better made once for
-    /// the launch. A yes is charged to a budget, since such lanes stay in the cache throughout.
-    bool hoists(std::span<const ir::Value> operands, Scalar type, std::size_t results);
+    /// Whether `results` registers like `result`, computed from these values alone, are better made once
+    /// for the launch. A yes for full lanes is charged to a budget, since they take up cache throughout.
+    bool hoists(std::span<const ir::Value> operands, Storage result, std::size_t results = 1);
 
     /// The memory of an access, counted in its type as far as `reach`.
     Operand view(const ir::Op& op, u64 reach);
@@ -73,6 +78,7 @@ private:
     Program* program_;
     passes::Shapes shapes_;
     Operand whole_cube_;
+    Operand first_group_;
     std::size_t hoisting_budget_;
     std::vector<Held> values_;
     /// By the size of the type, then the bits.

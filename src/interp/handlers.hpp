@@ -9,7 +9,8 @@ namespace cuberef::interp {
 
 Next set_scalar(const Instruction& op, Machine& machine);
 Next copy_scalar(const Instruction& op, Machine& machine);
-Next call_scalar(const Instruction& op, Machine& machine);
+/// A handler for an arithmetic op, which may call its `function`.
+Handler scalar_arithmetic(ir::Arithmetic op, Scalar type);
 Next call_library_once(const Instruction& op, Machine& machine);
 /// Along the axis `immediate`.
 Next cube_position(const Instruction& op, Machine& machine);
@@ -44,7 +45,8 @@ Next repeat(const Instruction& op, Machine& machine);
 Next reset_shared(const Instruction& op, Machine& machine);
 /// Jumps back for the next cube, or ends the run.
 Next next_cube(const Instruction& op, Machine& machine);
-Next activate_all(const Instruction& op, Machine& machine);
+/// The first `immediate` units, or as many as there are.
+Next activate_first(const Instruction& op, Machine& machine);
 Next copy_mask(const Instruction& op, Machine& machine);
 /// The active units whose bit in `a` equals `immediate`.
 Next narrow_mask(const Instruction& op, Machine& machine);

@@ -27,15 +27,21 @@ struct Span {
 template <Spacing Known>
 class AffineIndex {
 public:
+    /// What `whole_span` looks for.
+    static constexpr Spacing usual = Known;
+
     AffineIndex(const Instruction& op, Machine& machine)
         : pattern_(op.access->pattern), base_(machine.scalar(op.b)), value_mask_(pattern_->value_mask) {}
 
-    HWY_INLINE Span span(std::size_t group, u32 /*active*/) const {
+    /// Of a group whose units are all active.
+    HWY_INLINE Span whole_span(std::size_t group) const {
         return {Known, (base_ + pattern_->groups[group]) & value_mask_};
     }
-    HWY_INLINE u64 at(std::size_t group, std::size_t unit) const {
-        return (base_ + pattern_->groups[group] + pattern_->lanes[unit]) & value_mask_;
+    HWY_INLINE Span span(std::size_t group, u32 /*active*/) const { return whole_span(group); }
+    HWY_INLINE u64 at(std::size_t group, std::size_t lane) const {
+        return (base_ + pattern_->groups[group] + pattern_->lanes[lane]) & value_mask_;
     }
+    HWY_INLINE u64 operator[](std::size_t unit) const { return at(unit / group_units, unit % group_units); }
 
 private:
     const Pattern* pattern_;
@@ -46,31 +52,43 @@ private:
 template <class T>
 class LaneIndex {
 public:
-    LaneIndex(const Instruction& op, Machine& machine) : lanes_(machine.bytes(op.b)) {}
+    static constexpr Spacing usual = Spacing::Contiguous;
 
+    LaneIndex(const Instruction& op, Machine& machine) : lanes_(machine, op.b) {}
+
+    HWY_INLINE Span whole_span(std::size_t group) const {
+        const T start = at(group, 0);
+        return {matching<1>(group, start) == whole_group ? Spacing::Contiguous : Spacing::Scattered, start};
+    }
     HWY_INLINE Span span(std::size_t group, u32 active) const {
-        const Tag<T> d;
         const u32 leader = std::countr_zero(active);
         const T first = at(group, leader);
-        u64 contiguous = 0;
-        u64 equal = 0;
-        CUBEREF_EACH_VECTOR(Tag<T>, lane) {
-            const auto indices = load(d, lanes_, group * group_units + lane);
-            const auto offsets = load(d, reinterpret_cast<const std::byte*>(counting.data()), lane);
-            contiguous |= to_bits(d, indices - offsets == hn::Set(d, first - leader)) << lane;
-            equal |= to_bits(d, indices == hn::Set(d, first)) << lane;
-        }
-        if ((active & ~contiguous) == 0) return {Spacing::Contiguous, static_cast<T>(first - leader)};
-        return {(active & ~equal) == 0 ? Spacing::Equal : Spacing::Scattered, first};
+        const T start = first - leader;
+        if ((active & ~matching<1>(group, start)) == 0) return {Spacing::Contiguous, start};
+        return {(active & ~matching<0>(group, first)) == 0 ? Spacing::Equal : Spacing::Scattered, first};
     }
-    HWY_INLINE u64 at(std::size_t group, std::size_t unit) const {
-        return read<T>(lanes_ + (group * group_units + unit) * sizeof(T));
+    HWY_INLINE u64 at(std::size_t group, std::size_t lane) const {
+        return read<T>(lanes_.address(group * group_units) + lane * sizeof(T));
     }
+    HWY_INLINE u64 operator[](std::size_t unit) const { return lanes_[unit]; }
 
 private:
-    static constexpr std::array<T, group_units> counting{0, 1, 2,  3,  4,  5,  6,  7,
-                                                         8, 9, 10, 11, 12, 13, 14, 15};
-    const std::byte* lanes_;
+    /// The bits of the lanes that hold `start` + `Stride` * their number.
+    template <int Stride>
+    HWY_INLINE u32 matching(std::size_t group, T start) const {
+        static constexpr std::array<T, group_units> counting{0, 1, 2,  3,  4,  5,  6,  7,
+                                                             8, 9, 10, 11, 12, 13, 14, 15};
+        const Tag<T> d;
+        u32 bits = 0;
+        CUBEREF_EACH_VECTOR(Tag<T>, lane) {
+            const auto offsets = Stride == 0 ? hn::Zero(d) : hn::LoadU(d, &counting[lane]);
+            const auto indices = load(d, lanes_.address(group * group_units), lane);
+            bits |= to_bits(d, indices == hn::Set(d, start) + offsets) << lane;
+        }
+        return bits;
+    }
+
+    Lanes<T> lanes_;
 };
 
 template <class T>
@@ -86,7 +104,7 @@ class WordMover {
 
 public:
     WordMover(const Instruction& op, Machine& machine)
-        : view_(machine.as<View>(op.a)), values_(machine, op.access->values[0], 0) {}
+        : view_(machine.as<View>(op.a)), values_(machine, op.access->values[0]) {}
 
     HWY_INLINE void load_contiguous(u64 start, std::size_t group) const {
         CUBEREF_EACH_VECTOR(D, lane) {
@@ -113,22 +131,23 @@ public:
         return has_masked_store;
     }
     template <bool Stores, class Index>
-    HWY_INLINE void move_scattered(const Index& indices, std::size_t group, u32 active) const {
-        if (active == whole_group) {
-#pragma GCC unroll 8
-            for (std::size_t unit = 0; unit < group_units; ++unit)
-                move_unit<Stores>(indices.at(group, unit), values(group) + unit * sizeof(u32));
-            return;
-        }
+    HWY_INLINE void move_whole_scattered(const Index& indices, std::size_t group) const {
+#pragma GCC unroll 16
+        for (std::size_t lane = 0; lane < group_units; ++lane)
+            move_unit<Stores>(indices.at(group, lane), values(group) + lane * sizeof(u32));
+    }
+    /// Bit 0 of `active` stands for the first unit of `group`, and later groups' bits follow.
+    template <bool Stores, class Index>
+    HWY_INLINE void move_scattered(const Index& indices, std::size_t group, u64 active) const {
         for (; active != 0; active &= active - 1) {
-            const std::size_t unit = std::countr_zero(active);
-            move_unit<Stores>(indices.at(group, unit), values(group) + unit * sizeof(u32));
+            const std::size_t unit = group * group_units + std::countr_zero(active);
+            move_unit<Stores>(indices[unit], values_.address(unit));
         }
     }
 
 private:
     HWY_INLINE std::byte* element(u64 index) const { return view_.data + index * sizeof(u32); }
-    HWY_INLINE std::byte* values(std::size_t group) const { return values_.at + group * values_.step; }
+    HWY_INLINE std::byte* values(std::size_t group) const { return values_.address(group * group_units); }
     template <bool Stores>
     HWY_INLINE void move_unit(u64 index, std::byte* held) const {
         if (HWY_LIKELY(index < view_.count))
@@ -138,7 +157,7 @@ private:
     }
 
     View view_;
-    Cursor values_;
+    Lanes<u32> values_;
 };
 
 /// Moves any type, through the functions that its `Access` names.
@@ -160,11 +179,18 @@ public:
         return true;
     }
     template <bool Stores, class Index>
-    HWY_INLINE void move_scattered(const Index& indices, std::size_t group, u32 active) const {
-        std::array<u64, group_units> places;
-        for (std::size_t unit = 0; unit < group_units; ++unit)
-            places[unit] = indices.at(group, unit);
-        access_->move_scattered(*access_, *machine_, view_, places.data(), active, group);
+    HWY_INLINE void move_whole_scattered(const Index& indices, std::size_t group) const {
+        move_scattered<Stores>(indices, group, whole_group);
+    }
+    template <bool Stores, class Index>
+    HWY_INLINE void move_scattered(const Index& indices, std::size_t group, u64 active) const {
+        for (; active != 0; active >>= group_units, ++group) {
+            if ((active & whole_group) == 0) continue;
+            std::array<u64, group_units> places;
+            for (std::size_t lane = 0; lane < group_units; ++lane)
+                places[lane] = indices.at(group, lane);
+            access_->move_scattered(*access_, *machine_, view_, places.data(), active & whole_group, group);
+        }
     }
 
 private:
@@ -174,27 +200,60 @@ private:
     u64 bytes_;
 };
 
+/// Moves a group at once if its span allows, and says whether it did.
+template <bool Stores, class Mover>
+HWY_INLINE bool move_span(const Mover& mover, u64 count, Span span, std::size_t group, u32 active) {
+    const u64 whole_starts = count < group_units ? 0 : count - group_units + 1;
+    if (span.spacing == Spacing::Contiguous && HWY_LIKELY(span.start < whole_starts)) {
+        if constexpr (Stores) return mover.store_contiguous(span.start, group, active);
+        mover.load_contiguous(span.start, group);
+        return true;
+    }
+    if (Stores || span.spacing != Spacing::Equal || HWY_UNLIKELY(span.start >= count)) return false;
+    mover.load_equal(span.start, group);
+    return true;
+}
+
+/// The active units from `group` on, whatever their indices.
 template <bool Stores, class Mover, class Index>
-Next move_groups(const Instruction& op, Machine& machine) {
+HWY_NOINLINE Next move_any_groups(const Instruction& op, Machine& machine, std::size_t group) {
     const Mask& mask = machine.mask(op.mask);
     const Index indices(op, machine);
     const Mover mover(op, machine);
     const u64 count = machine.as<View>(op.a).count;
-    const u64 whole_starts = count < group_units ? 0 : count - group_units + 1;
-    for (std::size_t group = mask.first, end = mask.last; group < end; ++group) {
+    for (const std::size_t end = mask.last; group < end; ++group) {
         const u32 active = mask.group(group);
-        if (HWY_UNLIKELY(active == 0)) continue;
+        if (active == 0) continue;
         const Span span = indices.span(group, active);
-        if (HWY_LIKELY(span.spacing == Spacing::Contiguous && span.start < whole_starts)) {
-            if constexpr (!Stores) mover.load_contiguous(span.start, group);
-            if (!Stores || mover.store_contiguous(span.start, group, active)) continue;
-        } else if (!Stores && span.spacing == Spacing::Equal && HWY_LIKELY(span.start < count)) {
-            mover.load_equal(span.start, group);
-            continue;
+        if (move_span<Stores>(mover, count, span, group, active)) continue;
+        if (active == whole_group) {
+            mover.template move_whole_scattered<Stores>(indices, group);
+        } else if (span.spacing != Spacing::Scattered) {
+            mover.template move_scattered<Stores>(indices, group, active);
+        } else {
+            // Ragged masks defeat branch prediction, so the rest of the word goes in one loop.
+            const u64 rest = mask.words[group / word_groups] >> group % word_groups * group_units;
+            mover.template move_scattered<Stores>(indices, group, rest);
+            group |= word_groups - 1;
         }
-        mover.template move_scattered<Stores>(indices, group, active);
     }
     return op.next();
+}
+
+/// A tight loop for as long as groups are whole, in range and spaced as usual.
+template <bool Stores, class Mover, class Index>
+Next move_groups(const Instruction& op, Machine& machine) {
+    const Mask& mask = machine.mask(op.mask);
+    std::size_t group = mask.first;
+    if (Index::usual != Spacing::Scattered && mask.is_dense) {
+        const Index indices(op, machine);
+        const Mover mover(op, machine);
+        const u64 count = machine.as<View>(op.a).count;
+        const std::size_t end = mask.last;
+        while (HWY_LIKELY(move_span<Stores>(mover, count, indices.whole_span(group), group, whole_group)))
+            if (++group == end) return op.next();
+    }
+    return move_any_groups<Stores, Mover, Index>(op, machine, group);
 }
 
 template <class D, class V>

@@ -72,13 +72,13 @@ template <class T>
 Next shuffle_each_unit(const Instruction& op, Machine& machine) {
     const Mask& mask = machine.mask(op.mask);
     const u32 within = machine.plane - 1;
-    const Operand values = op.a;
-    const Operand sources = op.b;
-    const Operand result = op.result;
+    const Lanes<T> values(machine, op.a);
+    const Lanes<u32> sources(machine, op.b);
+    const Lanes<T> result(machine, op.result);
     mask.for_each_unit([&](u32 unit) {
-        const u32 source = (unit & ~within) | (read<u32>(machine.lane(sources, unit)) & within);
+        const u32 source = (unit & ~within) | (sources[unit] & within);
         const bool present = ((mask.words[source / word_units] >> source % word_units) & 1) != 0;
-        write(machine.lane(result, unit), present ? read<T>(machine.lane(values, source)) : T{0});
+        write(result.address(unit), present ? values[source] : T{0});
     });
     return op.next();
 }
@@ -92,9 +92,9 @@ Next shuffle_vectors(const Instruction& op, Machine& machine) {
     const Mask& mask = machine.mask(op.mask);
     const auto within = hn::Set(d, machine.plane - 1);
     const auto plane_start = hn::AndNot(within, hn::Iota(d, 0));
-    const Operand values = op.a;
-    const Operand sources = op.b;
-    const Operand result = op.result;
+    const Lanes<u32> values(machine, op.a);
+    const Lanes<u32> sources(machine, op.b);
+    const Lanes<u32> result(machine, op.result);
     for (u32 unit = mask.first * group_units / block * block, end = mask.last * group_units; unit < end;
          unit += block) {
         const u64 active = mask.words[unit / word_units] >> unit % word_units;
@@ -102,17 +102,17 @@ Next shuffle_vectors(const Instruction& op, Machine& machine) {
 #pragma GCC unroll 4
         for (u32 i = 0; i < Vectors; ++i)
             tables[i] = hn::IfThenElseZero(to_mask(d, active >> (i * count)),
-                                           load(d, machine.lane(values, unit + i * count)));
+                                           load(d, values.address(unit + i * count)));
 #pragma GCC unroll 4
         for (u32 at = 0; at < block; at += count) {
-            const auto source = plane_start | (load(d, machine.lane(sources, unit + at)) & within);
+            const auto source = plane_start | (load(d, sources.address(unit + at)) & within);
             const auto indices = hn::IndicesFromVec(d, source & hn::Set(d, count - 1));
             auto found = hn::TableLookupLanes(tables[0], indices);
 #pragma GCC unroll 4
             for (u32 i = 1; i < Vectors; ++i)
                 found = hn::IfThenElse(source < hn::Set(d, i * count), found,
                                        hn::TableLookupLanes(tables[i], indices));
-            store(found, d, machine.lane(result, unit + at));
+            store(found, d, result.address(unit + at));
         }
     }
     return op.next();

@@ -24,6 +24,11 @@ constexpr u64 low_bits(u64 count) {
     return count >= 64 ? ~u64{0} : (u64{1} << count) - 1;
 }
 
+/// The bits in `word` of the units before `end`.
+constexpr u64 units_before(u64 end, u64 word) {
+    return end <= word * word_units ? 0 : low_bits(end - word * word_units);
+}
+
 template <class T>
 T read(const void* from) {
     T value;
@@ -40,11 +45,13 @@ void write(void* to, T value) {
 struct Operand {
     /// Its place in scratch memory, in words; until linking, its number. 0 is no register.
     u32 slot = 0;
-    /// Bytes from one group to the next. A uniform value is a single group with a step of 0, so that
-    /// one lane kernel serves every mix of vector and scalar operands.
+    /// Bytes from one group to the next. A value that is the same in every group, as a uniform one is, may
+    /// be a single group with a step of 0. So one lane kernel serves every mix of vectors and scalars.
     u16 step = 0;
     /// Bytes in a lane; 0 for bits.
     u16 size = 0;
+
+    bool is_one_group() const { return step == 0 && size != 0; }
 };
 
 /// Which units are active. No instruction runs under a mask with none.
@@ -52,6 +59,8 @@ struct Mask {
     /// Every active unit is in the groups from `first` up to `last`, and the two at the ends have some.
     u32 first;
     u32 last;
+    /// All the units of those groups are active.
+    bool is_dense;
     std::array<u64, ir::limits::units_per_cube / word_units> words;
 
     u32 group(u32 number) const { return read<u16>(reinterpret_cast<const u16*>(words.data()) + number); }
@@ -81,6 +90,8 @@ struct Pattern {
     Spacing spacing = Spacing::Scattered;
     /// It adds UNIT_POS.
     bool counts_units = false;
+    /// Every group has the same values.
+    bool repeats = false;
 
     u64 offset(u32 unit) const { return groups[unit / group_units] + lanes[unit % group_units]; }
 };
@@ -111,6 +122,8 @@ struct Machine {
     /// The position of the current cube, and how many are still to run, this one included.
     std::array<u32, 3> cube;
     u64 cubes_left;
+    /// How many cubes the program runs side by side. They count as one everywhere else.
+    u32 batch;
     u32 units;
     /// How many words hold a bit for each unit.
     u32 words;
@@ -140,6 +153,21 @@ struct Machine {
         else
             write(lane(reg, unit), value);
     }
+};
+
+/// A register's lanes, for a loop over single units.
+template <class T>
+class Lanes {
+public:
+    Lanes(Machine& machine, Operand reg)
+        : data_(machine.bytes(reg)), wrap_(reg.step == 0 ? group_units - 1 : ~std::size_t{0}) {}
+
+    std::byte* address(std::size_t unit) const { return data_ + (unit & wrap_) * sizeof(T); }
+    T operator[](std::size_t unit) const { return read<T>(address(unit)); }
+
+private:
+    std::byte* data_;
+    std::size_t wrap_;
 };
 
 /// The rest of a load, store or atomic. Its instruction has the view in `a` and the index in `b`.

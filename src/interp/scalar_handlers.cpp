@@ -3,6 +3,33 @@
 #include <algorithm>
 
 namespace cuberef::interp {
+namespace {
+
+Next call_scalar(const Instruction& op, Machine& machine) {
+    machine.scalar(op.result) = op.function(machine.scalar(op.a), machine.scalar(op.b), machine.scalar(op.c));
+    return op.next();
+}
+
+template <class Function>
+Next apply_scalar(const Instruction& op, Machine& machine) {
+    machine.scalar(op.result) = Function{}(machine.scalar(op.a), machine.scalar(op.b));
+    return op.next();
+}
+
+/// Indices and loop counters are spared a second call.
+template <class T>
+Handler unsigned_arithmetic(ir::Arithmetic op) {
+    switch (op) {
+    case ir::Arithmetic::Add: return apply_scalar<std::plus<T>>;
+    case ir::Arithmetic::Sub: return apply_scalar<std::minus<T>>;
+    case ir::Arithmetic::Mul: return apply_scalar<std::multiplies<T>>;
+    case ir::Arithmetic::Lt: return apply_scalar<std::less<T>>;
+    case ir::Arithmetic::Le: return apply_scalar<std::less_equal<T>>;
+    default: return call_scalar;
+    }
+}
+
+} // namespace
 
 Next set_scalar(const Instruction& op, Machine& machine) {
     machine.scalar(op.result) = op.immediate;
@@ -14,9 +41,9 @@ Next copy_scalar(const Instruction& op, Machine& machine) {
     return op.next();
 }
 
-Next call_scalar(const Instruction& op, Machine& machine) {
-    machine.scalar(op.result) = op.function(machine.scalar(op.a), machine.scalar(op.b), machine.scalar(op.c));
-    return op.next();
+Handler scalar_arithmetic(ir::Arithmetic op, Scalar type) {
+    if (type == Scalar::U32) return unsigned_arithmetic<u32>(op);
+    return type == Scalar::U64 ? unsigned_arithmetic<u64>(op) : call_scalar;
 }
 
 Next call_library_once(const Instruction& op, Machine& machine) {

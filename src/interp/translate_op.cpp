@@ -48,27 +48,30 @@ private:
         return {run, {}, out_.lanes(operand(0)), out_.lanes(operand(1)), out_.lanes(operand(2))};
     }
 
-    /// Emits the step that computes `home`, for the whole launch if `hoisted`.
-    Held compute(Step step, Held home, bool hoisted) {
-        if (hoisted) home.depth = launch_depth;
+    /// Emits the step that computes `home`, for the whole launch if it `may_hoist` and that pays.
+    Held compute(Step step, Held home, bool may_hoist) {
+        if (may_hoist && out_.hoists(op_.operands, out_.storage(home.home()))) home.depth = launch_depth;
         step.instruction.result = home.home();
         out_.emit_at(home.depth, step);
         return home;
     }
-    Held lane_by_lane(const Instruction& instruction, Scalar type) {
-        return compute({.instruction = instruction, .lane_by_lane = true}, out_.new_lanes(type),
-                       out_.hoists(op_.operands, type, 1));
-    }
     Held across_plane(const Instruction& instruction, Scalar type) {
-        return compute({instruction}, out_.new_lanes(type),
-                       out_.all_active() && out_.hoists(op_.operands, type, 1));
-    }
-    void define_lanes(const Instruction& instruction) {
-        define(lane_by_lane(instruction, op_.result().scalar()));
+        return compute({instruction}, out_.new_lanes(type), out_.all_active());
     }
     void define_base(const Instruction& instruction, const Pattern* pattern = nullptr) {
-        define(compute({.instruction = instruction, .lane_by_lane = true}, out_.new_base(pattern),
-                       out_.hoists(op_.operands, Scalar::Bool, 0)));
+        define(compute({.instruction = instruction, .lane_by_lane = true}, out_.new_base(pattern), true));
+    }
+    /// What is made of values that repeat in every group is computed for one group.
+    void define_lanes(Instruction instruction) {
+        const Scalar type = op_.result().scalar();
+        const bool repeats = type != Scalar::Bool && repeats_in_groups(instruction.a) &&
+                             repeats_in_groups(instruction.b) && repeats_in_groups(instruction.c);
+        if (repeats) instruction.mask = out_.first_group();
+        define(compute({.instruction = instruction, .lane_by_lane = true},
+                       repeats ? out_.new_group(type) : out_.new_lanes(type), true));
+    }
+    bool repeats_in_groups(Operand reg) const {
+        return reg.is_one_group() || out_.storage(reg) == Storage::Scalar;
     }
 
     void builtin() {
@@ -103,7 +106,8 @@ private:
     void arithmetic() {
         if (keeps_bits()) return define(held(0));
         if (all_operands(&Held::has_base)) {
-            Instruction call = on_bases(call_scalar);
+            Instruction call =
+                on_bases(scalar_arithmetic(ir::as_arithmetic(op_.code), op_.operands.back().scalar()));
             call.function = ir::scalar_function(op_);
             if (all_operands(&Held::is_uniform)) return define_base(call);
             if (const passes::Shape shape = out_.shape(op_.result()); shape.opaque == 0)
@@ -195,17 +199,25 @@ private:
     const ir::Memory& memory() const { return out_.lowered().kernel.memories[op_.target]; }
 
     void load() {
-        const Step step = move_step();
-        const bool uniform = held(0).is_uniform();
+        Step step = move_step();
+        const Held index = held(0);
         const Scalar type = op_.result().scalar();
-        const bool hoisted = !passes::may_change(memory(), out_.lowered().specialisation) &&
-                             out_.hoists(op_.operands, type, uniform ? 0 : op_.results.size());
-        const u32 depth = hoisted ? launch_depth : out_.depth();
+        const bool repeats = index.pattern != nullptr ? index.pattern->repeats : index.home().is_one_group();
+        if (repeats) step.instruction.mask = out_.first_group();
         for (const Value result : op_.results) {
-            Held& home = out_.held(result) = uniform ? out_.new_base() : out_.new_lanes(type);
-            home.depth = depth;
+            Held& home = out_.held(result);
+            if (index.is_uniform())
+                home = out_.new_base();
+            else
+                home = repeats ? out_.new_group(type) : out_.new_lanes(type);
             step.access->values.push_back(home.home());
         }
+        const bool hoisted =
+            !passes::may_change(memory(), out_.lowered().specialisation) &&
+            out_.hoists(op_.operands, out_.storage(step.access->values[0]), op_.results.size());
+        const u32 depth = hoisted ? launch_depth : out_.depth();
+        for (const Value result : op_.results)
+            out_.held(result).depth = depth;
         out_.emit_at(depth, step);
     }
 
@@ -219,10 +231,8 @@ private:
         step.instruction.b = out_.lanes(operand(0));
         step.instruction.run =
             atomic_access(*step.access, memory().space == ir::Space::Shared || out_.lowered().order.cubes);
-        if (op_.results.empty())
-            out_.emit(step);
-        else
-            define(compute(step, out_.new_lanes(op_.type.scalar), false));
+        const Held old = compute(step, out_.new_lanes(op_.type.scalar), false);
+        if (!op_.results.empty()) define(old);
     }
 
     Emitter& out_;

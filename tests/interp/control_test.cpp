@@ -15,7 +15,7 @@ using ir::Value;
 
 TEST(InterpControl, RunsARangeOfCubesAlongAllAxes) {
     Rig rig(1);
-    const u32 out = rig.buffer(std::vector<u32>(24));
+    const u32 out = rig.buffer(Scalar::U32, {});
     const auto builtin = [&](ir::Builtin which) { return rig.build.builtin(which); };
     using enum ir::Builtin;
     const Value row = rig.apply(Opcode::Add, rig.apply(Opcode::Mul, builtin(CubePosZ), builtin(CubeCountY)),
@@ -23,10 +23,23 @@ TEST(InterpControl, RunsARangeOfCubesAlongAllAxes) {
     const Value position =
         rig.apply(Opcode::Add, rig.apply(Opcode::Mul, row, builtin(CubeCountX)), builtin(CubePosX));
     rig.store(out, position, {builtin(CubeCountZ)});
-    rig.run({2, 3, 4}, 9);
-    std::vector<u32> expected(9, 0);
-    expected.resize(24, 4);
-    EXPECT_EQ(rig.contents<u32>(out), expected);
+    // Short rows run cube by cube, and long ones in batches.
+    for (const u32 width : {2, 9, 257, 600}) {
+        rig.buffers[out] = Bytes(sizeof(u32) * (12 * width + 1));
+        rig.run({width, 3, 4}, 9);
+        std::vector<u32> expected(9, 0);
+        expected.resize(12 * width, 4);
+        expected.push_back(0);
+        EXPECT_EQ(rig.contents<u32>(out), expected) << width;
+    }
+}
+
+TEST(InterpControl, ASmallCubeSeesWhatEarlierOnesWrote) {
+    Rig rig(1);
+    const u32 out = rig.buffer(std::vector<u32>(1));
+    rig.store(out, word(0), {rig.apply(Opcode::Add, rig.load(out, word(0))[0], 1)});
+    rig.run(1000);
+    EXPECT_EQ(rig.contents<u32>(out)[0], 1000);
 }
 
 TEST(InterpControl, UnitsLeaveALoopWithTheirOwnResults) {

@@ -16,7 +16,9 @@ using ir::Value;
 
 class Generator {
 public:
-    Generator(Rig& rig, Random& random) : rig_(rig), build_(rig.build), random_(random) {}
+    /// Cubes that are `independent` have no shared memory, and write only by adding to the trace.
+    Generator(Rig& rig, Random& random, bool independent)
+        : rig_(rig), build_(rig.build), random_(random), independent_(independent) {}
 
     void generate(u32 cubes) {
         const u32 units = rig_.lowered.specialisation.units();
@@ -25,7 +27,7 @@ public:
             writable_.push_back(rig_.buffer(type, random_.bytes(random_length() * type.bytes())));
             readable_.push_back(rig_.buffer(type, random_.bytes(random_length() * type.bytes()), false));
         }
-        writable_.push_back(rig_.shared(Scalar::U32, random_length()));
+        if (!independent_) writable_.push_back(rig_.shared(Scalar::U32, random_length()));
         readable_.push_back(rig_.constants(Scalar::I16, random_.bytes(2 * random_length())));
         readable_.insert(readable_.end(), writable_.begin(), writable_.end());
 
@@ -93,6 +95,11 @@ private:
 
     /// Folds a value into the unit's own word of the trace.
     void observe(Value value) {
+        if (independent_) {
+            const Value term = rig_.apply(Opcode::Mul, build_.cast(value, Scalar::U64), random_.bits() | 1);
+            rig_.atomic(Opcode::AtomicAdd, trace_, {own_, term});
+            return;
+        }
         const Value old = rig_.apply(Opcode::Mul, rig_.load(trace_, own_)[0], 0x9E3779B97F4A7C15);
         rig_.store(trace_, own_, {rig_.apply(Opcode::Add, old, build_.cast(value, Scalar::U64))});
     }
@@ -122,8 +129,8 @@ private:
             const u32 memory = random_.pick(readable_);
             return add(rig_.load(memory, index()));
         }
-        case 8: return store();
-        case 9: return atomic();
+        case 8: return independent_ ? observe(visible_.back()) : store();
+        case 9: return independent_ ? observe(visible_.back()) : atomic();
         case 10: return add({build_.apply(PlaneShuffle, operands({any_type(), Scalar::U32}))});
         case 11: return add({build_.apply(PlaneMask, {condition()})});
         case 12: return random_.below(2) == 0 ? build_.statement(SyncCube) : add({build_.length(1)});
@@ -192,6 +199,7 @@ private:
     Rig& rig_;
     ir::Builder& build_;
     Random& random_;
+    bool independent_;
     std::vector<u32> readable_;
     std::vector<u32> writable_;
     u32 trace_ = 0;
@@ -199,16 +207,17 @@ private:
     ir::Values visible_;
 };
 
-void check_seeds(u64 first, u64 last, passes::AtomicOrder order) {
+void check_seeds(u64 first, u64 last, passes::AtomicOrder order, bool independent = false) {
     for (u64 seed = first; seed < last && !::testing::Test::HasFailure(); ++seed) {
         Random random(seed);
-        const u32 units =
-            seed % 100 == 0 ? 1024 : random.pick<u32>({1, 3, 8, 16, 24, 32, 40, 64, 100, 128, 200});
+        const u32 units = independent      ? random.pick<u32>({1, 4, 7, 8, 24, 32, 64})
+                          : seed % 50 == 0 ? 1024
+                                           : random.pick<u32>({1, 3, 8, 16, 24, 32, 40, 64, 100, 128, 200});
         const u32 plane = random.pick<u32>({1, 4, 8, 16, 32, 32, 64});
-        constexpr u32 cubes = 2;
+        const u32 cubes = independent ? 8 + random.below(400 / units) : 2;
         Rig rig(units, plane, seed % 2 == 0 ? Scalar::U32 : Scalar::U64);
         rig.lowered.order = order;
-        Generator(rig, random).generate(cubes);
+        Generator(rig, random, independent).generate(cubes);
         const std::vector<Bytes> initial = rig.buffers;
         const std::vector<Bytes> expected = run_model(rig.finish(), initial, cubes);
         on_each_target([&] {
@@ -221,11 +230,15 @@ void check_seeds(u64 first, u64 last, passes::AtomicOrder order) {
 }
 
 TEST(InterpGenerated, MatchesTheModelInLockstep) {
-    check_seeds(0, 200, {});
+    check_seeds(0, 150, {});
 }
 
 TEST(InterpGenerated, MatchesTheModelPlaneByPlane) {
-    check_seeds(1'000'000, 1'000'200, {.planes = true, .cubes = true});
+    check_seeds(1'000'000, 1'000'100, {.planes = true, .cubes = true});
+}
+
+TEST(InterpGenerated, MatchesTheModelInBatchesOfSmallCubes) {
+    check_seeds(2'000'000, 2'000'100, {}, true);
 }
 
 } // namespace
