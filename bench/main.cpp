@@ -18,17 +18,28 @@ struct Options {
     bool json = false;
 };
 
-std::vector<fs::path> kernel_files(const Names& names) {
-    const fs::path folder = CUBEREF_BENCH_KERNELS;
+std::vector<fs::path> kernels_in(const fs::path& folder) {
     std::vector<fs::path> files;
-    for (const std::string& name : names) {
-        files.push_back(name.ends_with(".cube") ? fs::path(name) : folder / (name + ".cube"));
-        if (!fs::exists(files.back())) throw InputError(files.back().string() + ": no such kernel");
-    }
-    if (!names.empty()) return files;
     for (const fs::path& file : fs::directory_iterator(folder))
         if (file.extension() == ".cube") files.push_back(file);
+    if (files.empty()) throw InputError(folder.string() + ": no .cube files in this folder");
     std::ranges::sort(files);
+    return files;
+}
+
+std::vector<fs::path> kernel_files(const Names& names) {
+    const fs::path folder = CUBEREF_BENCH_KERNELS;
+    if (names.empty()) return kernels_in(folder);
+    std::vector<fs::path> files;
+    for (const std::string& name : names) {
+        const fs::path file = name.ends_with(".cube") ? fs::path(name) : folder / (name + ".cube");
+        if (fs::exists(file))
+            files.push_back(file);
+        else if (fs::is_directory(name))
+            std::ranges::copy(kernels_in(name), std::back_inserter(files));
+        else
+            throw InputError(file.string() + ": no such kernel");
+    }
     return files;
 }
 
@@ -73,7 +84,7 @@ int main(int argc, char** argv) try {
     cuberef::bench::Options options;
     CLI::App app("Times kernels on cuberef's engines and on CPU OpenCL runtimes.", "./dev bench");
     app.add_option("kernels", options.kernels,
-                   "Names from bench/kernels, or .cube files; all of the former by default");
+                   "Names from bench/kernels (all by default), .cube files, or folders of them");
     const auto add_list = [&](const char* flag, auto& names, const char* help) {
         auto choices = names;
         choices.emplace_back("none");
