@@ -36,6 +36,18 @@ inline Term at_least(Term x, double limit) {
     return select(x < limit, limit, x);
 }
 
+/// Whether `x` is a NaN, negative, or not from `low` up to just below `high`. It takes two integer ops.
+inline Term is_outside(Term x, double low, double high) {
+    const u64 first = number(x.scalar(), low).bits();
+    return bits_of(x) - first >= number(x.scalar(), high).bits() - first;
+}
+
+/// `usual`, except in the units where `rare` holds; only those compute `exception`.
+template <class Exception>
+Term unless(Term rare, Term usual, const Exception& exception) {
+    return branch(rare, exception, [&] { return usual; });
+}
+
 /// Horner's rule. The constant coefficient comes first.
 inline Term polynomial(Term x, std::span<const double> coefficients) {
     Term sum = x.like(coefficients.back());

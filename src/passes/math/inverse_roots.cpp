@@ -3,14 +3,18 @@
 
 namespace cuberef::passes::math {
 
-// The root halves the quotient's error, which 1 / sqrt(x) would not. The scale keeps the quotient normal.
+// The root halves the quotient's error, which 1 / sqrt(x) would not. Beyond the usual range, a scale keeps
+// the quotient normal.
 Term inverse_sqrt(Term x) {
-    const Term small = x < 1;
-    const Term numerator = select(small, x.like(0x1p-64), 0x1p64);
-    const Term root = sqrt(numerator / abs(x));
-    const Term scale = select(small, x.like(0x1p32), 0x1p-32);
-    const Term signed_scale = flip_sign(scale, bits_of(x));
-    return root * select(x < 0, not_a_number, signed_scale);
+    const Term usual = sqrt(1 / x);
+    return unless(is_outside(x, 0x1p-126, 0x1p126), usual, [&] {
+        const Term small = x < 1;
+        const Term numerator = select(small, x.like(0x1p-64), 0x1p64);
+        const Term root = sqrt(numerator / abs(x));
+        const Term scale = select(small, x.like(0x1p32), 0x1p-32);
+        const Term signed_scale = flip_sign(scale, bits_of(x));
+        return root * select(x < 0, not_a_number, signed_scale);
+    });
 }
 
 // One Newton step, with the sum of squares and the residual carried exactly.

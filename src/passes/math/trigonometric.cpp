@@ -28,7 +28,7 @@ Term shifted_sine(Term narrow, double phase) {
 
 Term sine_or_cosine(Opcode code, Term x) {
     const Term usual = shifted_sine(x, code == Opcode::Cos ? 0.5 : 0);
-    return branch(abs(x) > 0x1p40, [&] { return through_f64(code, x); }, [&] { return usual; });
+    return unless(abs(x) > 0x1p40, usual, [&] { return through_f64(code, x); });
 }
 
 } // namespace
