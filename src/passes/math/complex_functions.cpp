@@ -22,7 +22,8 @@ Term is_zero(Complex z) {
 
 /// `x`, negated if `model` is negative or -0.
 Term times_sign_of(Term x, Term model) {
-    const Term negative = unequal(model, model).apply(Opcode::Not) & (bits_of(model).cast(Scalar::I64) < 0);
+    const Term is_number = equal(model, model);
+    const Term negative = is_number & (bits_of(model).cast(Scalar::I64) < 0);
     return ir::select(negative, -x, x);
 }
 

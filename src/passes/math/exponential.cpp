@@ -7,11 +7,18 @@
 namespace cuberef::passes::math {
 namespace {
 
+Term power_of_two(Term biased_exponent) {
+    return (biased_exponent << 23).reinterpret(Scalar::F32);
+}
+
 /// exp(x) as `fraction` times 2^n.
 struct SplitExp {
     Term fraction;
     /// n + 254 in its low bits.
     Term exponent;
+
+    /// 2^n, if that is a normal number.
+    Term scale() const { return power_of_two(exponent - 127); }
 };
 
 SplitExp split_exp(Term x) {
@@ -24,10 +31,6 @@ SplitExp split_exp(Term x) {
     const Term n = shifted - rounder;
     const Term rest = fma(n, ln2_as_f32 - std::numbers::ln2, fma(n, -ln2_as_f32, x));
     return {polynomial(rest, exp_of_rest), bits_of(shifted)};
-}
-
-Term power_of_two(Term biased_exponent) {
-    return (biased_exponent << 23).reinterpret(Scalar::F32);
 }
 
 /// A positive normal number as `fraction`, from sqrt(1/2) to sqrt(2), times 2^`exponent`.
@@ -48,17 +51,32 @@ SplitLog split_log(Term x) {
 Term with_special_logs(Term x, Term ordinary) {
     const Term at_zero = select(equal(x, 0), -infinity, ordinary);
     const Term below_zero = select(x < 0, not_a_number, at_zero);
-    return select(x < infinity, below_zero, x);
+    return select(x < infinity, below_zero, abs(x));
+}
+
+/// The logarithm of `fraction` times 2^`exponent`, in f32.
+Term join_log(Term fraction, Term exponent) {
+    // (log1p(f) - f) / f^2
+    static constexpr std::array log_tail{-0x1.fffffap-2, 0x1.55555p-2,   -0x1.0003b2p-2,
+                                         0x1.99a3e2p-3,  -0x1.543adcp-3, 0x1.227a9cp-3,
+                                         -0x1.0ea8f2p-3, 0x1.07e204p-3,  -0x1.39cf48p-4};
+    const Term f = fraction - 1;
+    const Term square = f * f;
+    return fma(exponent, std::numbers::ln2, fma(polynomial(f, log_tail), square, f));
 }
 
 } // namespace
 
-// 2^n is applied in two halves, so that results reach both the subnormals and infinity.
 Term exp_f32(Term x) {
-    const auto [fraction, exponent] = split_exp(at_least(at_most(x, 89), -104));
-    const Term half = exponent >> 1;
-    const Term scaled = fraction * power_of_two(half);
-    return scaled * power_of_two(exponent - half);
+    const SplitExp split = split_exp(x);
+    return unless(abs(x) > 87, split.fraction * split.scale(), [&] {
+        // Applied in two halves, 2^n reaches both the subnormals and infinity.
+        const Term half = split.exponent >> 1;
+        const Term halfway = split.fraction * power_of_two(half);
+        const Term whole = halfway * power_of_two(split.exponent - half);
+        const Term capped = select(x > 89, infinity, whole);
+        return select(x < -104, 0, capped);
+    });
 }
 
 Term tanh_f32(Term x) {
@@ -68,25 +86,19 @@ Term tanh_f32(Term x) {
     const Term magnitude = at_most(abs(x), 10);
     const Term square = magnitude * magnitude;
     const Term small = fma(magnitude, square * polynomial(square, small_tanh), magnitude);
-    const auto [fraction, exponent] = split_exp(magnitude + magnitude);
-    const Term large = 1 - 2 / fma(fraction, power_of_two(exponent - 127), 1);
+    const SplitExp split = split_exp(magnitude + magnitude);
+    const Term large = 1 - 2 / fma(split.fraction, split.scale(), 1);
     const Term positive = select(magnitude < 1, small, large);
     return positive * flip_sign(x.like(1), bits_of(x));
 }
 
 Term log_f32(Term x) {
-    // (log1p(f) - f) / f^2
-    static constexpr std::array log_tail{-0x1.fffffap-2, 0x1.55555p-2,   -0x1.0003b2p-2,
-                                         0x1.99a3e2p-3,  -0x1.543adcp-3, 0x1.227a9cp-3,
-                                         -0x1.0ea8f2p-3, 0x1.07e204p-3,  -0x1.39cf48p-4};
-    const Term subnormal = x < 0x1p-126;
-    const auto [fraction, exponent] = split_log(select(subnormal, x * 0x1p23, x));
-    const Term f = fraction - 1;
-    const Term square = f * f;
-    const Term log_of_fraction = fma(polynomial(f, log_tail), square, f);
-    // The fraction is finite for any bits, so a special exponent becomes the result.
-    const Term doublings = with_special_logs(x, select(subnormal, exponent - 23, exponent));
-    return fma(doublings, std::numbers::ln2, log_of_fraction);
+    const SplitLog split = split_log(x);
+    const Term usual = join_log(split.fraction, split.exponent);
+    return unless(is_outside(x, 0x1p-126, infinity), usual, [&] {
+        const SplitLog normal = split_log(x * 0x1p23);
+        return with_special_logs(x, join_log(normal.fraction, normal.exponent - 23));
+    });
 }
 
 // With s = f / (2 + f), log1p(f) = 2 atanh(s) = f - f^2 / 2 + s (f^2 / 2 + 2 s^2 / 3 + 2 s^4 / 5 + ...).

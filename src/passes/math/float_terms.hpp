@@ -3,6 +3,7 @@
 #include "ir/float_format.hpp"
 #include "ir/term.hpp"
 
+#include <cmath>
 #include <limits>
 #include <span>
 
@@ -28,12 +29,9 @@ inline Term flip_sign(Term x, Term sign) {
     return (bits_of(x) ^ (sign & float_format(x.scalar()).sign_bit())).reinterpret(x.scalar());
 }
 
-/// Unlike `min` and `max`, these keep a NaN, and each is one instruction.
+/// Unlike `min`, this keeps a NaN and is one instruction.
 inline Term at_most(Term x, double limit) {
     return select(x > limit, limit, x);
-}
-inline Term at_least(Term x, double limit) {
-    return select(x < limit, limit, x);
 }
 
 /// Whether `x` is a NaN, negative, or not from `low` up to just below `high`. It takes two integer ops.
@@ -79,13 +77,15 @@ inline Term larger_magnitude(Term a, Term b) {
     return max(first, abs(b));
 }
 
-/// For two f64: a power of two whose square, as a factor, brings the larger magnitude within 2^-480 to
-/// 2^480, where its own square and that square's rounding error are normal numbers.
+/// `range_root` is 1, or 2 to the power of this or its negative.
 inline constexpr int range_step = 300;
+
+/// For two f64: a power of two whose square, as a factor, brings the larger magnitude within 2^-480 to
+/// 2^480, where its own square and that square's rounding error fit.
 inline Term range_root(Term a, Term b) {
     const Term larger = larger_magnitude(a, b);
-    const Term up = select(larger < 0x1p-480, a.like(0x1p300), 1);
-    return select(larger > 0x1p480, 0x1p-300, up);
+    const Term up = select(larger < 0x1p-480, a.like(std::ldexp(1.0, range_step)), 1);
+    return select(larger > 0x1p480, std::ldexp(1.0, -range_step), up);
 }
 
 } // namespace cuberef::passes::math

@@ -4,8 +4,9 @@
 
 /// Functions written as arithmetic, each within 1 ULP. docs/operations.md has the measured errors.
 ///
-/// Unless a comment says otherwise, a polynomial is a minimax fit (Remez exchange) of the error that it
-/// causes in the function's result, with its coefficients rounded one at a time and the rest fitted again.
+/// Unless it is a series, a polynomial is a minimax fit (by Lawson's or Remez's method), weighted by the
+/// error that it causes in the result. For f32, the coefficients were rounded from the constant one up, with
+/// the rest fitted again each time. After changing one, run tests/math/sweep over every input.
 namespace cuberef::passes::math {
 
 /// The f64 library function, rounded to the type of `x`.
