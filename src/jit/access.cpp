@@ -111,41 +111,53 @@ std::optional<Window> Access::swapped_window() const {
         llvm::Value* swap = gang.scalar(key, part);
         Window window = plain_window(
             {code.CreateXor(gang.scalar(position, part), code.CreateAnd(swap, ~low))}, gang.width);
-        window.swap = code.CreateAnd(swap, low);
+        window.order = code.CreateXor(code.CreateVectorSplat(gang.width, code.CreateAnd(swap, low)),
+                                      code.lane_numbers(swap->getType(), gang.width));
         return window;
     }
     return std::nullopt;
 }
 
-/// The index without the terms that all units share, so that accesses in several rows share one test.
-Biased Access::varying_term() const {
+/// Each unit's distance from the first, and the first unit's index. Terms that all units share are kept out
+/// of the distances, so that accesses in several rows share one test.
+std::pair<llvm::Value*, Biased> Access::split_index() const {
     ir::Value term = index();
+    Biased shared{llvm::Constant::getNullValue(code.type_of(term.scalar()))};
+    const auto add = [&](Biased more) {
+        shared = {code.CreateAdd(shared.value, more.value),
+                  static_cast<i64>(static_cast<u64>(shared.bias) + more.bias)};
+    };
+    const auto peel = [&](ir::Value rest, ir::Value other) {
+        if (!gang.can_read(rest) || !gang.can_read(other) || !gang.shape(other).is_uniform_over(gang.width))
+            return false;
+        add(gang.biased(other, part));
+        term = rest;
+        return true;
+    };
     for (bool peeled = true; peeled;) {
-        peeled = false;
         const ir::Op& made = *gang.cube.schedule.definitions[term.id()];
-        const bool renames = made.code == ir::Opcode::Cast && is_integer(made.operands[0].scalar()) &&
-                             size_of(made.operands[0].scalar()) == size_of(term.scalar());
-        if (made.code != ir::Opcode::Add && !renames) break;
-        for (std::size_t i = 0; i < made.operands.size() && !peeled; ++i) {
-            peeled = gang.can_read(made.operands[i]) &&
-                     (renames || gang.shape(made.operands[1 - i]).is_uniform_over(gang.width));
-            if (peeled) term = made.operands[i];
-        }
+        const ir::Values& x = made.operands;
+        if (made.code == ir::Opcode::Cast && is_integer(x[0].scalar()) &&
+            size_of(x[0].scalar()) == size_of(term.scalar()))
+            peeled = peel(x[0], ir::constant(term.scalar(), 0));
+        else
+            peeled = made.code == ir::Opcode::Add && (peel(x[0], x[1]) || peel(x[1], x[0]));
     }
-    return gang.biased(term, part);
+    const Biased varying = gang.biased(term, part);
+    add({code.CreateExtractElement(varying.value, u64{0}), varying.bias});
+    return {code.CreateSub(varying.value, code.shuffle(varying.value, gang.width, [](u32) { return 0; })),
+            shared};
 }
 
-Window Access::guessed_window() const {
-    const Biased whole = gang.biased(index(), part);
-    return plain_window({code.CreateExtractElement(whole.value, u64{0}), whole.bias}, gang.width);
-}
-
-llvm::Value* Access::has_stride(llvm::Value* active, u64 stride) const {
-    llvm::Value* term = varying_term().value;
-    llvm::Value* expected = code.CreateAdd(code.shuffle(term, gang.width, [](u32) { return 0; }),
-                                           Code::lane_constants(term->getType()->getScalarType(), gang.width,
-                                                                [&](u32 unit) { return unit * stride; }));
-    return code.CreateNot(code.any(code.both(active, code.CreateICmpNE(term, expected))));
+std::pair<Window, llvm::Value*> Access::guess_window(llvm::Value* active, bool any_order) const {
+    const auto [places, start] = split_index();
+    Window window = plain_window(start, gang.width);
+    llvm::Value* astray =
+        any_order ? code.CreateICmpUGE(places, Code::like(places, gang.width))
+                  : code.CreateICmpNE(places, code.lane_numbers(start.value->getType(), gang.width));
+    window.is_tight = !any_order;
+    if (any_order) window.order = code.CreateTrunc(places, Code::shaped_like(places, code.getInt32Ty()));
+    return {window, code.CreateNot(code.any(code.both(active, astray)))};
 }
 
 llvm::Instruction* Access::tagged(llvm::Instruction* instruction) const {
@@ -153,12 +165,18 @@ llvm::Instruction* Access::tagged(llvm::Instruction* instruction) const {
     return instruction;
 }
 
-// By way of words, since LLVM shuffles i1 vectors badly.
-llvm::Value* for_each_lane(Code& code, llvm::Value* mask, u32 lanes) {
-    if (lanes == 1) return mask;
-    llvm::Value* words = code.CreateSExt(mask, Code::shaped_like(mask, code.getInt32Ty()));
-    return code.CreateIsNeg(code.shuffle(words, Code::lanes_of(mask) * lanes,
-                                         [&](u32 i) { return static_cast<int>(i / lanes); }));
+LlvmValues Access::with_window_mask(llvm::Value* mask,
+                                    llvm::function_ref<LlvmValues(llvm::Value*)> access) const {
+    const u32 count = Code::lanes_of(mask) * lanes;
+    const auto masked = [&] {
+        return access(code.shuffle(mask, count, [&](u32 i) { return static_cast<int>(i / lanes); }));
+    };
+    // Spreading a mask over lines costs more than testing it, and so does any masked access before AVX-512.
+    if (lanes == 1 && code.target().avx512) return masked();
+    const auto whole = [&] {
+        return access(llvm::Constant::getAllOnesValue(Code::vector_of(code.getInt1Ty(), count)));
+    };
+    return code.choose(code.all(mask), whole, masked, true);
 }
 
 } // namespace cuberef::jit

@@ -11,8 +11,10 @@ struct Window {
     u32 span;
     /// For each unit, its element's place in the window.
     llvm::SmallVector<int, 16> places;
-    /// If set, a unit's place is its own number xor this i32, and `places` are those of the unswapped units.
-    llvm::Value* swap = nullptr;
+    /// If set, a vector of i32 that gives the places at run time, and `places` are 0, 1, 2, ...
+    llvm::Value* order = nullptr;
+    /// Whether its first and last elements each belong to a unit.
+    bool is_tight = true;
 
     /// Whether unit l has element l.
     bool is_plain() const;
@@ -44,25 +46,24 @@ public:
     /// A vector of pointers, right for the units that are in range.
     llvm::Value* addresses(u32 lane) const;
 
-    /// The window, if the index's shape shows that there is a small one.
+    /// The window, if the index's shape shows that there is a small one. Its `order`, if any, is its own
+    /// inverse.
     std::optional<Window> known_window() const;
-    /// For an index that is not affine: the window if the units turn out to be neighbours in order.
-    Window guessed_window() const;
-    /// Whether in each `active` unit the index is the first unit's plus `stride` for each unit between.
-    llvm::Value* has_stride(llvm::Value* active, u64 stride) const;
+    /// For an index that is not affine: a window from the first unit's element on, and whether it turns out
+    /// to hold the elements of all `active` units. Without `any_order` they must follow each other.
+    std::pair<Window, llvm::Value*> guess_window(llvm::Value* active, bool any_order) const;
 
+    /// Emits `access` with a mask for each scalar of a window, given one for each of its elements.
+    LlvmValues with_window_mask(llvm::Value* mask, llvm::function_ref<LlvmValues(llvm::Value*)> access) const;
     /// Marks a load or store with its memory.
     llvm::Instruction* tagged(llvm::Instruction* instruction) const;
 
 private:
     bool has_short_offsets() const;
     std::optional<Window> swapped_window() const;
-    Biased varying_term() const;
+    std::pair<llvm::Value*, Biased> split_index() const;
 
     const Array& array_;
 };
-
-/// Each unit's mask bit once for each lane of its line, for the elements of a window.
-llvm::Value* for_each_lane(Code& code, llvm::Value* mask, u32 lanes);
 
 } // namespace cuberef::jit

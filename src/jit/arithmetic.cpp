@@ -170,7 +170,7 @@ Value* emit_library_call(Code& code, ir::Opcode op, llvm::ArrayRef<Value*> x) {
     llvm::Type* type = x.front()->getType();
     LlvmValues places;
     for (Value* operand : x)
-        code.CreateStore(operand, places.emplace_back(code.stack(type)));
+        code.CreateStore(operand, places.emplace_back(code.temporary(type, places.size())));
     llvm::Type* pointer = code.getPtrTy();
     const llvm::FunctionCallee callee = code.function().getParent()->getOrInsertFunction(
         library_symbol(op), code.getVoidTy(), pointer, pointer, pointer, code.getInt64Ty());

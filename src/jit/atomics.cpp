@@ -33,14 +33,16 @@ llvm::Value* updated(Code& code, const ir::Op& op, llvm::Value* old, llvm::Array
         old);
 }
 
+/// Other threads reach only a buffer, and only with the commutative integer ops that need no order.
+bool is_contended(const Access& at) {
+    const passes::Lowered& lowered = at.gang.cube.schedule.lowered;
+    return lowered.kernel.memories[at.op.target].space == ir::Space::Global && !lowered.order.cubes;
+}
+
 /// One unit's atomic; gives the old value.
 llvm::Value* update_cell(const Access& at, llvm::Value* cell, llvm::ArrayRef<llvm::Value*> operands) {
     Code& code = at.code;
-    const Cube& cube = at.gang.cube;
-    // Other threads reach only a buffer, and only with the commutative integer ops that need no order.
-    const bool contended =
-        cube.kernel().memories[at.op.target].space == ir::Space::Global && !cube.schedule.lowered.order.cubes;
-    if (contended && !operands.empty()) {
+    if (is_contended(at) && !operands.empty()) {
         return at.tagged(code.CreateAtomicRMW(shared_update(at.op.code, is_signed(at.op.type.scalar)), cell,
                                               operands[0], llvm::Align(at.op.type.bytes()),
                                               llvm::AtomicOrdering::Monotonic));
@@ -56,29 +58,37 @@ llvm::Value* update_cells(const Access& at) {
     Code& code = at.code;
     Gang& gang = at.gang;
     llvm::Value* none = llvm::Constant::getNullValue(Code::vector_of(at.lane_type, gang.width));
-    llvm::Value* olds = code.stack(none->getType());
-    code.CreateStore(none, olds);
+    llvm::Value* olds = code.temporary(none->getType(), 0);
+    const bool used = gang.cube.schedule.is_used(at.op);
+    if (used) code.CreateStore(none, olds);
 
-    const auto unit_of = [&](ir::Value operand) -> std::function<llvm::Value*(llvm::Value*)> {
-        if (gang.shape(operand).is_uniform_over(gang.width))
-            return [same = gang.scalar(operand, at.part)](llvm::Value*) { return same; };
-        llvm::Value* vector = gang.vector(operand, at.part);
-        llvm::Value* place = code.stack(vector->getType());
-        code.CreateStore(vector, place);
-        return [&code, place, type = code.type_of(operand.scalar())](llvm::Value* unit) {
-            return code.CreateLoad(type, code.CreateGEP(type, place, unit));
-        };
-    };
-    const auto readers = llvm::to_vector(llvm::map_range(at.op.operands, unit_of));
-    code.for_each_set_bit(code.bits_of(at.guarded(gang.mask[at.part])), [&](llvm::Value* unit) {
+    // Volatile, or LLVM turns each of these loads into a slower extraction.
+    LlvmValues lists;
+    for (const ir::Value operand : at.op.operands) {
+        llvm::Value* vector =
+            gang.shape(operand).is_uniform_over(gang.width) ? nullptr : gang.vector(operand, at.part);
+        lists.push_back(vector ? code.temporary(vector->getType(), 1 + lists.size()) : nullptr);
+        if (vector) code.CreateStore(vector, lists.back(), true);
+    }
+    const auto update = [&](llvm::Value* unit) {
         LlvmValues operands;
-        for (const auto& reader : readers)
-            operands.push_back(reader(unit));
+        for (const auto [operand, list] : llvm::zip(at.op.operands, lists)) {
+            llvm::Type* type = code.type_of(operand.scalar());
+            operands.push_back(list ? code.CreateLoad(type, code.CreateGEP(type, list, unit), true)
+                                    : gang.scalar(operand, at.part));
+        }
         llvm::Value* old = update_cell(at, at.address({operands[0]}), llvm::ArrayRef(operands).drop_front());
-        if (gang.cube.schedule.is_used(at.op))
-            code.CreateStore(old, code.CreateGEP(at.lane_type, olds, unit));
-    });
-    return code.CreateLoad(none->getType(), olds);
+        if (used) code.CreateStore(old, code.CreateGEP(at.lane_type, olds, unit));
+    };
+    llvm::Value* active = at.guarded(gang.mask[at.part]);
+    const auto in_a_row = [&] {
+        for (u32 unit = 0; unit < gang.width; ++unit)
+            update(code.getInt64(unit));
+    };
+    code.either(
+        is_contended(at) ? code.getFalse() : code.all(active), in_a_row,
+        [&] { code.for_each_set_bit(code.bits_of(active), update); }, true);
+    return used ? code.CreateLoad(none->getType(), olds) : none;
 }
 
 } // namespace

@@ -73,6 +73,9 @@ llvm::Value* Code::shuffle(llvm::Value* vector, u32 lanes, llvm::function_ref<in
     if (llvm::ShuffleVectorInst::isIdentityMask(sources, static_cast<int>(lanes_of(vector))) &&
         sources[0] == 0)
         return vector;
+    // By way of words, since LLVM shuffles i1 vectors badly.
+    if (vector->getType()->getScalarType()->isIntegerTy(1))
+        return CreateIsNeg(shuffle(CreateSExt(vector, shaped_like(vector, getInt32Ty())), lanes, source));
     return CreateShuffleVector(vector, zero_like(vector), sources);
 }
 
@@ -82,8 +85,7 @@ llvm::Value* Code::permute(llvm::Value* vector, llvm::Value* sources) {
     if (vector->getType()->getScalarType()->isIntegerTy(1))
         return CreateIsNotNull(permute(CreateSExt(vector, words), sources));
     // LLVM has no portable form of these.
-    if (vector->getType()->getScalarSizeInBits() == 32 &&
-        ((lanes == 16 && target_.avx512) || (lanes == 8 && target_.avx2))) {
+    if (permutes_quickly(vector->getType(), lanes)) {
         const auto intrinsic =
             lanes == 16 ? llvm::Intrinsic::x86_avx512_permvar_si_512 : llvm::Intrinsic::x86_avx2_permd;
         return CreateBitCast(CreateIntrinsic(words, intrinsic, {CreateBitCast(vector, words), sources}),
@@ -97,10 +99,9 @@ llvm::Value* Code::permute(llvm::Value* vector, llvm::Value* sources) {
     return result;
 }
 
-llvm::Value* Code::swapped(llvm::Value* vector, llvm::Value* key) {
-    const u32 lanes = lanes_of(vector);
-    return permute(vector, CreateXor(CreateVectorSplat(lanes, key),
-                                     lane_constants(getInt32Ty(), lanes, [](u32 lane) { return lane; })));
+bool Code::permutes_quickly(llvm::Type* element, u32 lanes) const {
+    return element->getScalarSizeInBits() == 32 &&
+           ((lanes == 16 && target_.avx512) || (lanes == 8 && target_.avx2));
 }
 
 llvm::Value* Code::concatenate(llvm::ArrayRef<llvm::Value*> vectors) {
@@ -110,6 +111,12 @@ llvm::Value* Code::concatenate(llvm::ArrayRef<llvm::Value*> vectors) {
 llvm::AllocaInst* Code::stack(llvm::Type* type) {
     llvm::BasicBlock& entry = function_.getEntryBlock();
     return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+}
+
+llvm::AllocaInst* Code::temporary(llvm::Type* type, std::size_t number) {
+    llvm::AllocaInst*& place = temporaries_[{type, number}];
+    if (place == nullptr) place = stack(type);
+    return place;
 }
 
 llvm::BasicBlock* Code::block(const llvm::Twine& name) {

@@ -40,6 +40,9 @@ public:
     }
     static llvm::Constant* lane_constants(llvm::Type* element, u32 lanes,
                                           llvm::function_ref<u64(u32)> of_lane);
+    static llvm::Constant* lane_numbers(llvm::Type* element, u32 lanes) {
+        return lane_constants(element, lanes, [](u32 lane) { return lane; });
+    }
     /// Whether a mask is known now to be all true.
     static bool is_full(llvm::Value* mask);
 
@@ -53,12 +56,13 @@ public:
     llvm::Value* shuffle(llvm::Value* vector, u32 lanes, llvm::function_ref<int(u32)> source);
     /// The same with i32 lane numbers that are known only at run time, and are taken modulo the width.
     llvm::Value* permute(llvm::Value* vector, llvm::Value* sources);
-    /// Lane l comes from lane l xor `key`, an i32 below the width.
-    llvm::Value* swapped(llvm::Value* vector, llvm::Value* key);
+    bool permutes_quickly(llvm::Type* element, u32 lanes) const;
     llvm::Value* concatenate(llvm::ArrayRef<llvm::Value*> vectors);
 
     /// Stack memory, reserved once for the function.
     llvm::AllocaInst* stack(llvm::Type* type);
+    /// The same for use within one op, so that a long kernel does not need a deep stack.
+    llvm::AllocaInst* temporary(llvm::Type* type, std::size_t number);
     llvm::BasicBlock* block(const llvm::Twine& name);
     /// An if/else whose sides give values. A constant condition emits only one side.
     LlvmValues choose(llvm::Value* condition, Emit then, Emit otherwise, bool likely = false);
@@ -74,6 +78,7 @@ public:
 private:
     llvm::Function& function_;
     const Target& target_;
+    llvm::DenseMap<std::pair<llvm::Type*, std::size_t>, llvm::AllocaInst*> temporaries_;
 };
 
 } // namespace cuberef::jit

@@ -24,8 +24,14 @@ Cube::Cube(Code& builder, const Schedule& plan)
                                       code.getInt8Ty(), max_line_lanes * sizeof(c64))))) {
     code.function().addParamAttr(scratch, llvm::Attribute::NoAlias);
     code.function().addDereferenceableParamAttr(scratch, schedule.scratch_bytes + 1);
-    for (u32 number = 0; number < kernel().memories.size(); ++number)
+    for (u32 number = 0; number < kernel().memories.size(); ++number) {
         arrays_.push_back(bind(number));
+        write_only_.push_back(kernel().memories[number].space == ir::Space::Global &&
+                              !specialisation().aliased);
+    }
+    ir::walk(kernel().body, [&](const ir::Op& op) {
+        if (is_load(op.code) || is_atomic(op.code)) write_only_[op.target] = false;
+    });
     for (unsigned axis = 0; axis < 3; ++axis)
         count_[axis] = code.CreateLoad(code.getInt32Ty(),
                                        frame_field(offsetof(engine::Frame, cubes) + axis * sizeof(u32)));
@@ -88,7 +94,13 @@ void Cube::for_each_cube(llvm::function_ref<void()> body) {
             code.CreateStore(code.CreateSelect(carry, code.getInt32(0), next), digits[axis]);
         }
     });
-    code.CreateRet(code.getInt32(engine::finished));
+    leave(engine::finished);
+}
+
+void Cube::leave(u32 outcome) {
+    // Nothing else orders streamed stores.
+    if (specialisation().exceeds_caches) code.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+    code.CreateRet(code.getInt32(outcome));
 }
 
 llvm::Value* Cube::builtin(ir::Builtin builtin) const {
@@ -113,7 +125,7 @@ void Cube::poll(ir::Location loop) {
     code.CreateCondBr(code.CreateIsNull(stop), going, stopped,
                       llvm::MDBuilder(code.getContext()).createLikelyBranchWeights());
     code.SetInsertPoint(stopped);
-    code.CreateRet(code.getInt32(engine::finished + 1 + loop.line));
+    leave(engine::finished + 1 + loop.line);
     code.SetInsertPoint(going);
 }
 

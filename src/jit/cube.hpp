@@ -30,6 +30,8 @@ public:
     /// An axis of CUBE_POS or CUBE_COUNT.
     llvm::Value* builtin(ir::Builtin builtin) const;
     const Array& array(u32 memory) const { return arrays_[memory]; }
+    /// Whether stores to the memory should bypass the caches, which the launch's buffers would only flush.
+    bool streams(u32 memory) const { return specialisation().exceeds_caches && write_only_[memory]; }
     /// Zeros, for a stray scalar load to read instead.
     llvm::Value* zeros() const { return zeros_; }
     llvm::Value* slot_address(Slot slot);
@@ -45,8 +47,10 @@ private:
     llvm::MDNode* new_alias_tag(const std::string& name);
     llvm::Value* frame_field(std::size_t offset);
     Array bind(u32 number);
+    void leave(u32 outcome);
 
     std::vector<Array> arrays_;
+    std::vector<bool> write_only_;
     std::array<llvm::Value*, 3> position_{};
     std::array<llvm::Value*, 3> count_{};
     llvm::Value* zeros_;

@@ -15,9 +15,8 @@ public:
             if (const auto owners = owners_in(*window)) return to_window(*window, *owners);
         }
         if (gang_.is_scalar(at_.index())) return scatter();
-        const Window guess = at_.guessed_window();
-        code_.either(
-            at_.has_stride(active_, 1), [&] { to_window(guess, guess.places); }, [&] { scatter(); }, true);
+        const auto [guess, fits] = at_.guess_window(active_, false);
+        code_.either(fits, [&] { to_window(guess, guess.places); }, [&] { scatter(); }, true);
     }
 
 private:
@@ -58,7 +57,7 @@ private:
 
     void to_window(const Window& window, const Owners& owners) {
         const auto in_place = [&](llvm::Value* vector) {
-            return window.swap != nullptr ? code_.swapped(vector, window.swap) : vector;
+            return window.order != nullptr ? code_.permute(vector, window.order) : vector;
         };
         LlvmValues lanes;
         for (u32 lane = 0; lane < at_.lanes; ++lane)
@@ -70,16 +69,29 @@ private:
             });
         llvm::Value* mask = at_.guarded(active_);
         if (!Code::is_full(mask)) mask = in_place(mask);
-        if (!window.is_plain()) {
-            llvm::Value* words = code_.CreateSExt(mask, Code::shaped_like(mask, code_.getInt32Ty()));
-            mask = code_.CreateIsNeg(code_.shuffle(words, owners.size(), [&](u32 i) { return owners[i]; }));
-        }
-        mask = for_each_lane(code_, mask, at_.lanes);
+        mask = code_.shuffle(mask, owners.size(), [&](u32 i) { return owners[i]; });
         llvm::Value* address = at_.address(window.start, window.span);
-        if (Code::is_full(mask))
-            at_.tagged(code_.CreateAlignedStore(elements, address, at_.alignment));
-        else
-            at_.tagged(code_.CreateMaskedStore(elements, address, at_.alignment, mask));
+        const auto cached = [&] {
+            at_.with_window_mask(mask, [&](llvm::Value* wanted) {
+                at_.tagged(Code::is_full(wanted)
+                               ? static_cast<llvm::Instruction*>(
+                                     code_.CreateAlignedStore(elements, address, at_.alignment))
+                               : code_.CreateMaskedStore(elements, address, at_.alignment, wanted));
+                return LlvmValues{};
+            });
+        };
+        const u32 vector_bytes = 4 * code_.target().lanes;
+        if (!gang_.cube.streams(at_.op.target) || owners.size() * at_.op.type.bytes() % vector_bytes != 0)
+            return cached();
+        const auto streamed = [&] {
+            at_.tagged(code_.CreateAlignedStore(elements, address, llvm::Align(vector_bytes)))
+                ->setMetadata(
+                    llvm::LLVMContext::MD_nontemporal,
+                    llvm::MDNode::get(code_.getContext(), llvm::ConstantAsMetadata::get(code_.getInt32(1))));
+        };
+        llvm::Value* aligned = code_.CreateIsNull(
+            code_.CreateAnd(code_.CreatePtrToInt(address, code_.getInt64Ty()), vector_bytes - 1));
+        code_.either(code_.both(aligned, code_.all(mask)), streamed, cached, true);
     }
 
     void scatter() {

@@ -15,6 +15,8 @@ struct Specialisation {
     bool aliased = false;
     /// A buffer of this launch has more than `ir::limits::array_bytes`, so its offsets need 64 bits.
     bool large_buffers = false;
+/// A buffer of this launch is larger than a CPU's caches.
+bool exceeds_caches = false;
 
     u32 units() const { return static_cast<u32>(dim.volume()); }
     friend bool operator==(const Specialisation&, const Specialisation&) = default;

@@ -18,6 +18,8 @@ namespace {
 
 using namespace runtime;
 
+constexpr u64 cache_bytes = u64{32} << 20;
+
 DeviceOptions completed(DeviceOptions options) {
     if (options.plane == 0) options.plane = find_profile(options.profile).plane;
     if (options.threads == 0) options.threads = Workers::cores();
@@ -67,6 +69,7 @@ public:
         passes::Specialisation wanted = specialisation(dim);
         wanted.aliased = bindings.aliased();
         wanted.large_buffers = bindings.largest_bytes() > ir::limits::array_bytes;
+        wanted.exceeds_caches = bindings.largest_bytes() >= cache_bytes;
         Variant& variant = kernel.variant(wanted, report.compile_time);
         report.engine = options.engine;
         if (options.engine == Engine::Auto)
