@@ -54,7 +54,8 @@ Next reset_shared(const Instruction& op, Machine& machine) {
 Next next_cube(const Instruction& op, Machine& machine) {
     if (--machine.cubes_left == 0) return nullptr;
     auto& [x, y, z] = machine.cube;
-    if ((x += machine.batch) == machine.frame->cubes.x) {
+    x += machine.batch;
+    if (x == machine.frame->cubes.x) {
         x = 0;
         if (++y == machine.frame->cubes.y) {
             y = 0;

@@ -51,9 +51,9 @@ HWY_INLINE hn::Vec<D> float_to_integer(D d, V a) {
     constexpr bool wide = sizeof(hn::TFromV<V>) == 8;
     if constexpr (std::is_signed_v<hn::TFromD<D>>) {
         if constexpr (wide)
-            return hn::DemoteTo(d, hn::IfThenElseZero(a == a, a));
+            return hn::DemoteTo(d, hn::IfThenZeroElse(hn::IsNaN(a), a));
         else
-            return hn::ConvertTo(d, hn::IfThenElseZero(a == a, a));
+            return hn::ConvertTo(d, hn::IfThenZeroElse(hn::IsNaN(a), a));
     } else {
         const V positive = hn::IfThenElseZero(a > hn::Zero(from), a);
         const V middle = hn::Set(from, 0x1p31);

@@ -265,51 +265,33 @@ Next select(const Instruction& op, Machine& machine) {
     return op.next();
 }
 
-#undef CUBEREF_CASE
-#define CUBEREF_CASE(name, kernel, type)                                                                     \
-    case Arithmetic::name: return kernel<Arithmetic::name, type>
+/// The kernel on T for `op`, if it is one of `Ops`.
+template <class T, Arithmetic... Ops>
+Handler among(Arithmetic op) {
+    Handler found = nullptr;
+    ((found = op == Ops ? apply<Ops, T> : found), ...);
+    return found;
+}
 
 template <class T>
 Handler integer_kernel(Arithmetic op) {
+    using enum Arithmetic;
     using U = std::make_unsigned_t<T>;
     if constexpr (sizeof(T) == 4) {
-        switch (op) {
-        case Arithmetic::Div: return divide<false, T>;
-        case Arithmetic::Rem:
-            return divide<true, T>;
-            CUBEREF_CASE(CountOnes, apply, U);
-            CUBEREF_CASE(LeadingZeros, apply, U);
-        default: break;
-        }
+        if (op == Div) return divide<false, T>;
+        if (op == Rem) return divide<true, T>;
+        if (const Handler count = among<U, CountOnes, LeadingZeros>(op)) return count;
     }
-    switch (op) {
-        CUBEREF_CASE(Neg, apply, U);
-        CUBEREF_CASE(And, apply, U);
-        CUBEREF_CASE(Or, apply, U);
-        CUBEREF_CASE(Xor, apply, U);
-        CUBEREF_CASE(Not, apply, U);
-        CUBEREF_CASE(Shl, apply, U);
-        CUBEREF_CASE(Shr, apply, T);
-        CUBEREF_CASE(MulHi, apply, T);
-    default: return nullptr;
-    }
+    if (const Handler signless = among<U, Add, Sub, Mul, Neg, And, Or, Xor, Not, Shl>(op)) return signless;
+    return among<T, Abs, Min, Max, MulHi, Shr>(op);
 }
 
 template <class T>
 Handler float_kernel(Arithmetic op) {
+    using enum Arithmetic;
     if constexpr (HWY_NATIVE_FMA)
-        if (op == Arithmetic::Fma) return apply<Arithmetic::Fma, T>;
-    switch (op) {
-        CUBEREF_CASE(Neg, apply, T);
-        CUBEREF_CASE(Div, apply, T);
-        CUBEREF_CASE(Sqrt, apply, T);
-        CUBEREF_CASE(Round, apply, T);
-        CUBEREF_CASE(Floor, apply, T);
-        CUBEREF_CASE(Ceil, apply, T);
-        CUBEREF_CASE(Trunc, apply, T);
-        CUBEREF_CASE(Canonical, apply, T);
-    default: return nullptr;
-    }
+        if (op == Fma) return apply<Fma, T>;
+    return among<T, Add, Sub, Mul, Div, Neg, Abs, Min, Max, Sqrt, Round, Floor, Ceil, Trunc, Canonical>(op);
 }
 
 template <class T>
@@ -317,29 +299,16 @@ Handler kernel(Arithmetic op) {
     constexpr bool floating = std::is_floating_point_v<T>;
     using Signless = std::conditional_t<floating, T, hwy::MakeUnsigned<T>>;
     if (op == Arithmetic::Select) return select<hwy::MakeUnsigned<T>>;
-    switch (op) {
-        CUBEREF_CASE(Eq, compare, Signless);
-        CUBEREF_CASE(Ne, compare, Signless);
-        CUBEREF_CASE(Lt, compare, T);
-        CUBEREF_CASE(Le, compare, T);
-    default: break;
-    }
-    if constexpr (has_vectors) {
-        switch (op) {
-            CUBEREF_CASE(Add, apply, Signless);
-            CUBEREF_CASE(Sub, apply, Signless);
-            CUBEREF_CASE(Mul, apply, Signless);
-            CUBEREF_CASE(Abs, apply, T);
-            CUBEREF_CASE(Min, apply, T);
-            CUBEREF_CASE(Max, apply, T);
-        default: break;
-        }
-        if constexpr (floating)
-            return float_kernel<T>(op);
-        else
-            return integer_kernel<T>(op);
-    }
-    return nullptr;
+    if (op == Arithmetic::Eq) return compare<Arithmetic::Eq, Signless>;
+    if (op == Arithmetic::Ne) return compare<Arithmetic::Ne, Signless>;
+    if (op == Arithmetic::Lt) return compare<Arithmetic::Lt, T>;
+    if (op == Arithmetic::Le) return compare<Arithmetic::Le, T>;
+    if constexpr (!has_vectors)
+        return nullptr;
+    else if constexpr (floating)
+        return float_kernel<T>(op);
+    else
+        return integer_kernel<T>(op);
 }
 
 template <class T>
