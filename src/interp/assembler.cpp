@@ -76,7 +76,7 @@ Operand Assembler::allocate(Storage storage) {
 }
 
 void Assembler::open(Operand mask) {
-    blocks_.push_back({{}, mask, ++block_count_});
+    blocks_.push_back({new_code(), mask, ++block_count_});
 }
 
 Code Assembler::close() {
@@ -89,8 +89,9 @@ void Assembler::append(Code code) {
     blocks_.back().code.splice(blocks_.back().code.end(), code);
 }
 
-void Assembler::emit_at(u32 block_depth, Step step) {
+void Assembler::emit_at(u32 block_depth, const Step& given) {
     Block& block = blocks_[block_depth];
+    Step& step = block.code.emplace_back(given);
     if (step.instruction.mask.slot == 0) step.instruction.mask = block.mask;
     ++time_;
     // Times say nothing of where a step lands in an outer block.
@@ -99,7 +100,14 @@ void Assembler::emit_at(u32 block_depth, Step step) {
     result.set_at = time_;
     result.set_in = sets ? block.id : 0;
     for_each_register(step, [&](Operand reg) { registers_[reg.slot].mentioned_at = time_; });
-    block.code.push_back(step);
+}
+
+void Assembler::place(Label label) {
+    emit({.label = label});
+}
+
+void Assembler::mention(Operand reg) {
+    emit({{.a = reg}});
 }
 
 bool Assembler::merge(Operand value, Operand carried) {

@@ -2,7 +2,9 @@
 
 #include "interp/program.hpp"
 
+#include <deque>
 #include <list>
+#include <memory_resource>
 
 namespace cuberef::interp {
 
@@ -23,7 +25,7 @@ struct Step {
     Access* access = nullptr;
 };
 
-using Code = std::list<Step>;
+using Code = std::pmr::list<Step>;
 
 /// Collects code with any number of registers, in nested blocks, and links it.
 ///
@@ -37,6 +39,7 @@ public:
     Operand allocate(Storage storage);
     Storage storage(Operand reg) const { return registers_[reg.slot].storage; }
     std::size_t bytes(Storage storage) const;
+    Code new_code() { return Code(&steps_); }
     Label new_label() { return ++labels_; }
 
     /// Starts a block whose instructions run under `mask` unless they name another.
@@ -48,11 +51,11 @@ public:
     u32 depth() const { return static_cast<u32>(blocks_.size() - 1); }
     Operand mask() const { return blocks_.back().mask; }
 
-    void emit(Step step) { emit_at(depth(), step); }
-    void emit_at(u32 block_depth, Step step);
-    void place(Label label) { emit({.label = label}); }
+    void emit(const Step& step) { emit_at(depth(), step); }
+    void emit_at(u32 block_depth, const Step& given);
+    void place(Label label);
     /// Counts as a mention. Put it before a loop that fills `reg` bit by bit.
-    void mention(Operand reg) { emit({{.a = reg}}); }
+    void mention(Operand reg);
 
     /// Saves a copy at the end of a loop: has `value` computed straight into `carried`, if it is computed
     /// in this block and nothing mentions `carried` after that.
@@ -84,9 +87,12 @@ private:
     std::vector<Lifetime> lifetimes(Code& code, const std::vector<u32>& label_times) const;
     std::size_t assign_slots(Code& code, const std::vector<Lifetime>& lives) const;
 
+    /// Keeps steps next to each other: linking walks them several times.
+    std::pmr::monotonic_buffer_resource steps_;
     u32 padded_units_;
     std::vector<Register> registers_;
-    std::vector<Block> blocks_;
+    /// A vector could copy blocks as it grows, and a copy of code leaves the arena.
+    std::deque<Block> blocks_;
     u32 labels_ = 0;
     u32 block_count_ = 0;
     u32 time_ = 0;

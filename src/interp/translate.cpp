@@ -25,6 +25,7 @@ struct Exit {
     Label plane_end = 0;
 };
 
+/// Regions nest thousands deep, so the recursion keeps the larger frames out of its own.
 class Translator {
 public:
     Translator(const passes::Lowered& lowered, Program& program) : out_(lowered, program) {}
@@ -108,7 +109,7 @@ private:
         return values;
     }
 
-    void plane_by_plane(std::span<const ir::Op> ops, Exit* exit) {
+    [[gnu::noinline]] void plane_by_plane(std::span<const ir::Op> ops, Exit* exit) {
         const Label start = out_.new_label();
         const Label plane_end = out_.new_label();
         const Label end = out_.new_label();
@@ -137,7 +138,7 @@ private:
         define(values, homes);
     }
 
-    Homes new_homes(const ir::Values& values) {
+    [[gnu::noinline]] Homes new_homes(const ir::Values& values) {
         Homes homes;
         homes.reserve(values.size());
         for (const Value value : values)
@@ -155,12 +156,11 @@ private:
             out_.held(values[i]) = homes[i];
     }
 
-    bool is_uniform(Value condition) {
-        return out_.held(condition).is_uniform() || out_.shape(condition).is_uniform();
-    }
+    [[gnu::noinline]] bool varies(Value condition) const { return !out_.shape(condition).is_uniform(); }
+    bool is_uniform(Value condition) { return out_.held(condition).is_uniform() || !varies(condition); }
 
     /// Opens a block for the units in which a condition is `wanted`, which goes to `skip` if there are none.
-    void open_where(Operand condition, bool wanted, Label skip) {
+    [[gnu::noinline]] void open_where(Operand condition, bool wanted, Label skip) {
         const Operand active = out_.mask();
         const u64 immediate = wanted ? 1 : 0;
         if (out_.storage(condition) == Storage::Scalar) {
@@ -178,11 +178,11 @@ private:
         }
     }
 
-    void branch(const ir::Op& op) {
+    [[gnu::noinline]] void branch(const ir::Op& op) {
         const bool uniform = is_uniform(op.operands[0]);
         const Operand condition = uniform ? out_.base(op.operands[0]) : out_.lanes(op.operands[0]);
         const Homes results = new_homes(op.results);
-        Code code;
+        Code code = out_.new_code();
         for (const bool taken : {true, false}) {
             const ir::Region& arm = op.regions[taken ? 0 : 1];
             if (arm.ops.empty() && results.empty()) continue;
@@ -197,14 +197,14 @@ private:
         define(op.results, results);
     }
 
-    void loop(const ir::Op& op) {
+    [[gnu::noinline]] void loop(const ir::Op& op) {
         const ir::Region& body = op.regions[0];
         const bool by_plane = barriers_.contains(&op);
         Exit exit{new_homes(op.results), out_.new_label()};
         Homes carried = new_homes(body.arguments);
         assign(carried, op.operands, false);
         if (by_plane || std::ranges::any_of(body.ops, [&](const ir::Op& inner) {
-                return inner.code == Opcode::BreakIf && !out_.shape(inner.operands[0]).is_uniform();
+                return inner.code == Opcode::BreakIf && varies(inner.operands[0]);
             })) {
             exit.remaining = out_.allocate(Storage::Mask);
             out_.emit({{copy_mask, exit.remaining}});
@@ -227,7 +227,7 @@ private:
     }
 
     /// Sets a loop's arguments all at once. Units that have left no longer read them, so nothing blends.
-    void carry(const Homes& carried, const ir::Values& yields) {
+    [[gnu::noinline]] void carry(const Homes& carried, const ir::Values& yields) {
         std::unordered_set<u32> arguments;
         for (const Held& home : carried)
             arguments.insert(home.home().slot);
@@ -246,7 +246,7 @@ private:
         }
     }
 
-    void leave(const ir::Op& op, const Exit& exit) {
+    [[gnu::noinline]] void leave(const ir::Op& op, const Exit& exit) {
         const bool diverges = exit.remaining.slot != 0;
         const bool together = exit.plane_end == 0 && is_uniform(op.operands[0]);
         const Operand active = out_.mask();

@@ -105,8 +105,14 @@ TEST(InterpControl, TakesTheDeepestNesting) {
     for (unsigned depth = 1; depth < ir::limits::lowered_nesting; ++depth)
         rig.build.open();
     rig.store(out, rig.unit(), {word(5)});
-    while (rig.build.depth() > 0)
-        rig.build.if_(odd, rig.build.close());
+    while (rig.build.depth() > 0) {
+        if (rig.build.depth() % 2 == 0) {
+            rig.build.if_(odd, rig.build.close());
+        } else {
+            rig.build.break_if(ir::boolean(true));
+            rig.build.loop({}, rig.build.close());
+        }
+    }
     rig.run();
     EXPECT_EQ(rig.contents<u32>(out), (std::vector<u32>{0, 5, 0, 5}));
 }
