@@ -6,8 +6,8 @@
 namespace cuberef::jit {
 namespace {
 
-/// Loading this many elements for each unit, and dropping the rest, still beats a gather.
-constexpr u32 widest_stride = 4;
+/// Loading this many scalars for each unit, and dropping the rest, still beats a gather.
+constexpr u32 widest_stride = 8;
 
 Window plain_window(Biased start, u32 width) {
     Window window{start, width, {}};
@@ -78,7 +78,7 @@ llvm::Value* Access::addresses(u32 lane) const {
 std::optional<Window> Access::known_window() const {
     if (!gang.is_scalar(index())) return swapped_window();
     const passes::Shape shape = gang.shape(index());
-    const i64 reach = widest_stride * gang.width;
+    const i64 reach = i64{std::max(1U, widest_stride / lanes)} * gang.width;
     static_assert(widest_stride * ir::limits::units_per_cube <= engine::index_headroom);
     i64 lowest = 0;
     i64 highest = 0;
@@ -88,6 +88,12 @@ std::optional<Window> Access::known_window() const {
     }
     if (lowest < -reach || highest >= reach + lowest) return std::nullopt;
     Window window{gang.biased(index(), part), static_cast<u32>(highest - lowest + 1), {}};
+    // Loads of x[3 * i], x[3 * i + 1] and x[3 * i + 2] get the same window, which LLVM then loads once.
+    if (const i64 stride = shape.stride_over(gang.width).value_or(0);
+        stride > 1 && is_load(op.code) && op.guarded) {
+        lowest -= (window.start.bias % stride + stride) % stride;
+        window.span = static_cast<u32>(stride) * gang.width;
+    }
     window.start.bias = static_cast<i64>(static_cast<u64>(window.start.bias) + lowest);
     for (u32 unit = 0; unit < gang.width; ++unit)
         window.places.push_back(static_cast<int>(shape.offset(unit) - lowest));
@@ -158,6 +164,34 @@ std::pair<Window, llvm::Value*> Access::guess_window(llvm::Value* active, bool a
     window.is_tight = !any_order;
     if (any_order) window.order = code.CreateTrunc(places, Code::shaped_like(places, code.getInt32Ty()));
     return {window, code.CreateNot(code.any(code.both(active, astray)))};
+}
+
+void Access::for_each_unit(bool unrolled,
+                           llvm::function_ref<void(llvm::Value*, llvm::ArrayRef<llvm::Value*>)> act) const {
+    // Volatile, or LLVM turns each load from these lists into a slower extraction.
+    LlvmValues lists;
+    for (const ir::Value operand : op.operands) {
+        llvm::Value* vector =
+            gang.shape(operand).is_uniform_over(gang.width) ? nullptr : gang.vector(operand, part);
+        lists.push_back(vector ? code.temporary(vector->getType(), 1 + lists.size()) : nullptr);
+        if (vector) code.CreateStore(vector, lists.back(), true);
+    }
+    const auto visit = [&](llvm::Value* unit) {
+        LlvmValues operands;
+        for (const auto [operand, list] : llvm::zip(op.operands, lists)) {
+            llvm::Type* type = code.type_of(operand.scalar());
+            operands.push_back(list ? code.CreateLoad(type, code.CreateGEP(type, list, unit), true)
+                                    : gang.scalar(operand, part));
+        }
+        act(unit, operands);
+    };
+    const auto in_a_row = [&] {
+        for (u32 unit = 0; unit < gang.width; ++unit)
+            visit(code.getInt64(unit));
+    };
+    llvm::Value* active = guarded(gang.mask[part]);
+    code.either(unrolled ? code.all(active) : code.getFalse(), in_a_row,
+                [&] { code.for_each_set_bit(code.bits_of(active), visit); });
 }
 
 llvm::Instruction* Access::tagged(llvm::Instruction* instruction) const {

@@ -55,6 +55,10 @@ public:
 
     /// Emits `access` with a mask for each scalar of a window, given one for each of its elements.
     LlvmValues with_window_mask(llvm::Value* mask, llvm::function_ref<LlvmValues(llvm::Value*)> access) const;
+    /// Calls `act` with a unit's number and its operands as scalars, for each active unit that is in range,
+    /// in ascending order. With `unrolled`, there is also a copy without a loop for when that is all of them.
+    void for_each_unit(bool unrolled,
+                       llvm::function_ref<void(llvm::Value*, llvm::ArrayRef<llvm::Value*>)> act) const;
     /// Marks a load or store with its memory.
     llvm::Instruction* tagged(llvm::Instruction* instruction) const;
 

@@ -63,7 +63,24 @@ Value* divide(Code& code, bool remainder, Scalar type, Value* a, Value* b) {
                              remainder ? code.CreateSub(a, code.CreateMul(whole, b)) : whole);
 }
 
+/// Even and odd lanes apart, as CPUs multiply them. LLVM finds this form only some of the time.
+Value* multiply_high_words(Code& code, bool sign, Value* a, Value* b) {
+    const u32 lanes = Code::lanes_of(a);
+    llvm::Type* pairs = Code::vector_of(code.getInt64Ty(), lanes / 2);
+    const auto words = [&](Value* vector, bool odd) {
+        Value* high = code.CreateShl(code.CreateBitCast(vector, pairs), odd ? 0 : 32);
+        return sign ? code.CreateAShr(high, 32) : code.CreateLShr(high, 32);
+    };
+    LlvmValues products;
+    for (const bool odd : {false, true})
+        products.push_back(code.CreateBitCast(code.CreateMul(words(a, odd), words(b, odd)), a->getType()));
+    return code.shuffle(code.concatenate(products), lanes,
+                        [&](u32 lane) { return static_cast<int>(lane % 2 * lanes + (lane | 1)); });
+}
+
 Value* multiply_high(Code& code, Scalar type, Value* a, Value* b) {
+    if (a->getType()->isVectorTy() && size_of(type) == 4)
+        return multiply_high_words(code, is_signed(type), a, b);
     llvm::Type* wide = Code::shaped_like(a, code.getIntNTy(2 * bit_width(type)));
     Value* product = code.CreateMul(code.CreateIntCast(a, wide, is_signed(type)),
                                     code.CreateIntCast(b, wide, is_signed(type)));

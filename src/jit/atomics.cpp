@@ -62,32 +62,10 @@ llvm::Value* update_cells(const Access& at) {
     const bool used = gang.cube.schedule.is_used(at.op);
     if (used) code.CreateStore(none, olds);
 
-    // Volatile, or LLVM turns each of these loads into a slower extraction.
-    LlvmValues lists;
-    for (const ir::Value operand : at.op.operands) {
-        llvm::Value* vector =
-            gang.shape(operand).is_uniform_over(gang.width) ? nullptr : gang.vector(operand, at.part);
-        lists.push_back(vector ? code.temporary(vector->getType(), 1 + lists.size()) : nullptr);
-        if (vector) code.CreateStore(vector, lists.back(), true);
-    }
-    const auto update = [&](llvm::Value* unit) {
-        LlvmValues operands;
-        for (const auto [operand, list] : llvm::zip(at.op.operands, lists)) {
-            llvm::Type* type = code.type_of(operand.scalar());
-            operands.push_back(list ? code.CreateLoad(type, code.CreateGEP(type, list, unit), true)
-                                    : gang.scalar(operand, at.part));
-        }
-        llvm::Value* old = update_cell(at, at.address({operands[0]}), llvm::ArrayRef(operands).drop_front());
+    at.for_each_unit(!is_contended(at), [&](llvm::Value* unit, llvm::ArrayRef<llvm::Value*> operands) {
+        llvm::Value* old = update_cell(at, at.address({operands[0]}), operands.drop_front());
         if (used) code.CreateStore(old, code.CreateGEP(at.lane_type, olds, unit));
-    };
-    llvm::Value* active = at.guarded(gang.mask[at.part]);
-    const auto in_a_row = [&] {
-        for (u32 unit = 0; unit < gang.width; ++unit)
-            update(code.getInt64(unit));
-    };
-    code.either(
-        is_contended(at) ? code.getFalse() : code.all(active), in_a_row,
-        [&] { code.for_each_set_bit(code.bits_of(active), update); }, true);
+    });
     return used ? code.CreateLoad(none->getType(), olds) : none;
 }
 

@@ -4,6 +4,8 @@
 
 #include <llvm/IR/MDBuilder.h>
 
+#include <numeric>
+
 namespace cuberef::jit {
 namespace {
 
@@ -83,9 +85,7 @@ void Cube::for_each_cube(llvm::function_ref<void()> body) {
     code.count(code.function().getArg(first_cube), code.function().getArg(last_cube), 1, [&](llvm::Value*) {
         for (unsigned axis = 0; axis < 3; ++axis)
             position_[axis] = code.CreateLoad(code.getInt32Ty(), digits[axis]);
-        if (schedule.shared_bytes > 0)
-            code.CreateMemSet(slot_address(0), code.getInt8(0xFF), schedule.shared_bytes,
-                              llvm::Align(engine::scratch_alignment));
+        if (schedule.shared_bytes > 0) clear_shared_arrays();
         body();
         llvm::Value* carry = code.getTrue();
         for (unsigned axis = 0; axis < 3; ++axis) {
@@ -95,6 +95,16 @@ void Cube::for_each_cube(llvm::function_ref<void()> body) {
         }
     });
     leave(engine::finished);
+}
+
+// Not memset, since a call costs every vector register.
+void Cube::clear_shared_arrays() {
+    const u64 step = std::gcd(schedule.shared_bytes, 4 * engine::scratch_alignment);
+    llvm::Value* ones = llvm::Constant::getAllOnesValue(Code::vector_of(code.getInt32Ty(), step / 4));
+    code.count(code.getInt64(0), code.getInt64(schedule.shared_bytes), step, [&](llvm::Value* offset) {
+        code.CreateAlignedStore(ones, code.CreatePtrAdd(slot_address(0), offset),
+                                llvm::Align(engine::scratch_alignment));
+    });
 }
 
 void Cube::leave(u32 outcome) {

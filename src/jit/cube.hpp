@@ -47,6 +47,7 @@ private:
     llvm::MDNode* new_alias_tag(const std::string& name);
     llvm::Value* frame_field(std::size_t offset);
     Array bind(u32 number);
+    void clear_shared_arrays();
     void leave(u32 outcome);
 
     std::vector<Array> arrays_;

@@ -10,7 +10,8 @@ using namespace ir;
 
 constexpr u32 most_parts = 4;
 /// Compile time follows the number of vector ops, so larger bodies get fewer parts.
-constexpr std::size_t vector_op_budget = 600;
+constexpr std::size_t vector_op_budget = 640;
+constexpr std::size_t scattered_access_size = 12;
 
 bool needs_whole_plane(const Op& op) {
     return is_plane_op(op.code) || op.code == Opcode::SyncPlane;
@@ -23,6 +24,9 @@ public:
 
     void add(const Op& op) {
         const u32 start = ++now_;
+        if (is_access(op.code))
+            size_ += shapes_[op.operands[0]].is_affine_over(width_) ? op.type.lanes : scattered_access_size;
+        size_ += std::ranges::count_if(op.results, [&](Value result) { return is_vector(result); });
         use(op.operands);
         const std::size_t first_use = uses_.size();
         for (const Region& region : op.regions) {
@@ -52,7 +56,7 @@ public:
         return most;
     }
 
-    std::size_t vector_ops() const { return lives_.size(); }
+    std::size_t vector_ops() const { return size_; }
 
 private:
     struct Life {
@@ -85,18 +89,12 @@ private:
     const passes::Shapes& shapes_;
     u32 width_;
     u32 now_ = 0;
+    std::size_t size_ = 0;
     std::unordered_map<u32, Life> lives_;
     std::vector<u32> uses_;
 };
 
 } // namespace
-
-u32 choose_width(const passes::Lowered& lowered, const Target& target) {
-    const passes::Specialisation& specialisation = lowered.specialisation;
-    if (const char* w = getenv("TUNE_W")) return atoi(w);
-    const u32 width = std::min(target.lanes, std::bit_ceil(specialisation.units()));
-    return lowered.order.planes ? std::min(width, specialisation.plane) : width;
-}
 
 u32 choose_parts(const passes::Lowered& lowered, const passes::Shapes& shapes, const Target& target,
                  u32 width, std::span<const Op* const> ops) {
@@ -111,7 +109,6 @@ u32 choose_parts(const passes::Lowered& lowered, const passes::Shapes& shapes, c
         if (contains(*op, needs_whole_plane)) parts = per_plane;
     }
     const u32 vectors = (units + width - 1) / width;
-    if (const char* k = getenv("TUNE_K")) return std::max<u32>(parts, std::min<u32>(vectors, atoi(k)));
     const u32 registers = pressure.peak();
     while (width > 1 && parts < most_parts && vectors % (2 * parts) == 0 &&
            2 * parts * registers <= target.registers && 2 * parts * pressure.vector_ops() <= vector_op_budget)

@@ -7,9 +7,6 @@
 
 namespace cuberef::jit {
 
-/// Units in one vector, for the whole kernel.
-u32 choose_width(const passes::Lowered& lowered, const Target& target);
-
 /// Vectors that run `ops` side by side: enough to hold a plane where that is needed, and otherwise as many
 /// as the registers have room for, so that dependent chains overlap.
 u32 choose_parts(const passes::Lowered& lowered, const passes::Shapes& shapes, const Target& target,

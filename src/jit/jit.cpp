@@ -13,14 +13,16 @@ namespace {
 
 /// A kernel as optimised LLVM IR.
 struct Compilation {
-    Compilation(const passes::Lowered& lowered, bool readable)
-        : schedule(lowered, machine.target()), module(machine.new_module(context)) {
+    Compilation(const passes::Lowered& source, bool readable)
+        : lowered(passes::with_whole_rows(source, machine.target().lanes)),
+          schedule(lowered, machine.target()), module(machine.new_module(context)) {
         context.setDiscardValueNames(!readable);
         generate(*module, schedule, machine.target());
         machine.optimise(*module);
     }
 
     Machine machine;
+    passes::Lowered lowered;
     Schedule schedule;
     llvm::LLVMContext context;
     std::unique_ptr<llvm::Module> module;

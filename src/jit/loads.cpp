@@ -79,7 +79,7 @@ private:
     LlvmValues gather() {
         llvm::Value* mask = at_.guarded(active_);
         if (Code::is_full(mask) && gang_.is_scalar(at_.index())) return strided();
-        if (getenv("TUNE_G") || !code_.target().avx2 || size_of(at_.op.type.scalar) < 4 || at_.lanes > 2)
+        if (!code_.target().avx2 || size_of(at_.op.type.scalar) < 4 || at_.lanes > 2)
             return unit_by_unit(mask);
         llvm::Type* type = Code::vector_of(at_.lane_type, gang_.width);
         LlvmValues values;

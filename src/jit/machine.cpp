@@ -7,6 +7,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/Pass.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
@@ -20,6 +21,16 @@ namespace {
 /// The code is already vectorised and mostly optimised, so LLVM only cleans up after the generator.
 constexpr const char* pipeline =
     "function(sroa,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),early-cse,adce)";
+
+/// Sinking would move a chain of sums below every access that branches, and so keep all the loaded values
+/// alive. LLVM's own switch for it is global to the process.
+class WithoutSinking final : public llvm::legacy::PassManager {
+public:
+    void add(llvm::Pass* pass) override {
+        std::unique_ptr<llvm::Pass> owned(pass);
+        if (pass->getPassName() != "Machine code sinking") PassManager::add(owned.release());
+    }
+};
 
 std::unique_ptr<llvm::TargetMachine> host_machine() {
     static std::once_flag initialised;
@@ -78,17 +89,16 @@ void Machine::optimise(llvm::Module& module) const {
     builder.registerLoopAnalyses(loops);
     builder.crossRegisterProxies(loops, functions, call_graph, modules);
     llvm::ModulePassManager passes;
-    checked(builder.parsePassPipeline(passes, getenv("TUNE_P") ? getenv("TUNE_P") : pipeline));
+    checked(builder.parsePassPipeline(passes, pipeline));
     passes.run(module, modules);
 }
 
 llvm::SmallVector<char, 0> Machine::emit(llvm::Module& module, bool assembly) const {
     llvm::SmallVector<char, 0> output;
     llvm::raw_svector_ostream stream(output);
-    llvm::legacy::PassManager passes;
-    if (machine_->addPassesToEmitFile(passes, stream, nullptr,
-                                      assembly ? llvm::CodeGenFileType::AssemblyFile
-                                               : llvm::CodeGenFileType::ObjectFile))
+    WithoutSinking passes;
+    const auto kind = assembly ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile;
+    if (machine_->addPassesToEmitFile(passes, stream, nullptr, kind))
         throw LaunchError("error: LLVM cannot generate code for this CPU");
     passes.run(module);
     return output;

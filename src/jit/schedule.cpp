@@ -2,6 +2,7 @@
 
 #include "engine/executable.hpp"
 #include "jit/gang_size.hpp"
+#include "jit/vector_width.hpp"
 
 #include <algorithm>
 #include <bit>

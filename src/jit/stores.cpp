@@ -94,11 +94,13 @@ private:
         code_.either(code_.both(aligned, code_.all(mask)), streamed, cached, true);
     }
 
+    // Scalar stores beat the scatter instructions, most of all when few units are active.
     void scatter() {
-        llvm::Value* mask = at_.guarded(active_);
-        for (u32 lane = 0; lane < at_.lanes; ++lane)
-            at_.tagged(
-                code_.CreateMaskedScatter(lane_vector(lane), at_.addresses(lane), at_.alignment, mask));
+        at_.for_each_unit(false, [&](llvm::Value*, llvm::ArrayRef<llvm::Value*> operands) {
+            for (u32 lane = 0; lane < at_.lanes; ++lane)
+                at_.tagged(code_.CreateAlignedStore(narrowed(operands[1 + lane]),
+                                                    at_.address({operands[0]}, 1, lane), at_.alignment));
+        });
     }
 
     Access at_;

@@ -15,6 +15,7 @@
 #include "passes/lower_locals.hpp"
 #include "passes/lower_math.hpp"
 #include "passes/lower_planes.hpp"
+#include "passes/pad_rows.hpp"
 #include "passes/promote_locals.hpp"
 #include "passes/promote_narrow.hpp"
 #include "passes/promote_variables.hpp"
@@ -108,6 +109,18 @@ Lowered lower(ir::Kernel kernel, const Specialisation& specialisation, const Pip
     Pipeline(kernel, specialisation, options).run_all();
     const AtomicOrder order = atomic_order(kernel, specialisation);
     return {std::move(kernel), specialisation, order};
+}
+
+Lowered with_whole_rows(Lowered lowered, u32 width) {
+    Dim3& dim = lowered.specialisation.dim;
+    const u32 row = padded_row(lowered.kernel, dim, width);
+    if (row == dim.x) return lowered;
+    pad_rows(lowered.kernel, dim, row);
+    dim.x = row;
+    fold(lowered.kernel);
+    hoist(lowered.kernel, lowered.specialisation);
+    remove_dead_code(lowered.kernel);
+    return lowered;
 }
 
 } // namespace cuberef::passes

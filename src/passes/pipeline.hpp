@@ -15,8 +15,8 @@ struct Specialisation {
     bool aliased = false;
     /// A buffer of this launch has more than `ir::limits::array_bytes`, so its offsets need 64 bits.
     bool large_buffers = false;
-/// A buffer of this launch is larger than a CPU's caches.
-bool exceeds_caches = false;
+    /// A buffer of this launch is larger than a CPU's caches.
+    bool exceeds_caches = false;
 
     u32 units() const { return static_cast<u32>(dim.volume()); }
     friend bool operator==(const Specialisation&, const Specialisation&) = default;
@@ -47,5 +47,9 @@ struct PipelineOptions {
 
 /// Runs every pass on a verified kernel. Throws `LaunchError` if it grows past a limit.
 Lowered lower(ir::Kernel kernel, const Specialisation& specialisation, const PipelineOptions& options = {});
+
+/// In a cube such as 10x10, vectors of `width` units straddle rows, and every access becomes a gather. Where
+/// it can, this gives an equivalent kernel for a cube with longer rows.
+Lowered with_whole_rows(Lowered lowered, u32 width);
 
 } // namespace cuberef::passes
