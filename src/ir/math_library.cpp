@@ -58,7 +58,7 @@ using Quad = long double;
 #define CUBEREF_MAP(name, ...)                                                                               \
     template <class Vector, auto Function, LibraryFunction Rest>                                             \
     __VA_ARGS__ void name(const double* a, const double* b, double* out, std::size_t count) {                \
-        constexpr std::size_t lanes = sizeof(Vector) / sizeof(*out);                                         \
+        constexpr std::size_t lanes = sizeof(Vector) / size_of(Scalar::F64);                                 \
         constexpr bool binary = std::is_invocable_v<decltype(Function), Vector, Vector>;                     \
         std::size_t done = 0;                                                                                \
         for (; done + lanes <= count; done += lanes) {                                                       \

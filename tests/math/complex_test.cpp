@@ -172,6 +172,13 @@ TEST_P(Complex, InfiniteOperandsGiveTheirLimits) {
         EXPECT_EQ(apply(code, z), c64(reference(code, z, {}))) << ir::info(code).name << z;
 }
 
+TEST_P(Complex, ZeroAndInfiniteDivisorsGiveNan) {
+    for (const double divisor : {0.0, std::numeric_limits<double>::infinity()}) {
+        const c64 quotient = apply(Opcode::Div, {1, 2}, divisor);
+        EXPECT_TRUE(std::isnan(quotient.real()) && std::isnan(quotient.imag())) << quotient;
+    }
+}
+
 TEST_P(Complex, ReinterpretPutsTheRealPartLow) {
     const Columns inputs{samples(Scalar::U64, sample_count)};
     const Columns results = evaluate(inputs, [](Builder& builder, const Values& operands) {
