@@ -51,7 +51,8 @@ Indices choose_indices(const Choices& choose, const Geometry& geometry, Scalar t
     const Form form = choose.among<Form>({
         {"{b} as {T} * stride + offset", affine},
         {"{b} as {T} * stride + offset", affine},
-        {"({b} * stride as u32 + offset as u32) as {T}", [=](u64 b, u64) { return u64{u32(affine(b, 0))}; }},
+        {"({b} as u32 * stride as u32 + offset as u32) as {T}",
+         [=](u64 b, u64) { return u64{u32(affine(b, 0))}; }},
         {"({b} as i32 * stride as i32 + offset as i32) as {T}",
          [=](u64 b, u64) { return u64(i32(affine(b, 0))); }},
         {"offset", [=](u64, u64) { return offset; }},
@@ -94,7 +95,8 @@ RawBuffer make_buffer(Scalar type, std::size_t count, const std::function<u64(st
 class Experiment {
 public:
     Experiment(const Choices& choose, Place place, Bounds bounds)
-        : place_(place), bounds_(bounds), geometry_(Geometry::choose(choose)) {
+        : place_(place), bounds_(bounds), geometry_(Geometry::choose(choose)),
+          variant_(Variant::choose(choose)) {
         choose_access(choose);
         choose_length(choose);
         const bool wide = place != Place::Lanes && choose.one_in(2);
@@ -106,13 +108,14 @@ public:
 
     std::string run(Engine engine) const {
         const std::vector<RawBuffer> inputs = make_inputs();
-        const std::string complaint = launch_in_sandbox(Program::parse(kernel()), inputs, geometry_,
+        const std::string complaint = launch_in_sandbox(Program::parse(kernel()), inputs, geometry_, variant_,
                                                         {.engine = engine, .bounds = bounds_},
                                                         [&](auto buffers) { return judge(inputs, buffers); });
         if (complaint.empty()) return {};
-        return fmt::format("{}\n{}{}, planes of {}, length {}, stride {}, offset {}\nindices: {}", complaint,
-                           kernel(), geometry_.spelling(), geometry_.plane, length_, indices_.stride,
-                           indices_.offset, fmt::join(indices_.values, " "));
+        return fmt::format("{}\n{}{}, planes of {}, ballast {}, length {}, stride {}, offset {}\nindices: {}",
+                           complaint, kernel(), geometry_.spelling(), geometry_.plane,
+                           variant_.ballast_bytes(), length_, indices_.stride, indices_.offset,
+                           fmt::join(indices_.values, " "));
     }
 
 private:
@@ -148,7 +151,8 @@ private:
         if (is_atomic()) std::erase_if(scalars, [](Scalar scalar) { return size_of(scalar) < 4; });
         element_.scalar = choose.among(scalars);
         if (!is_atomic() && place_ != Place::Lanes)
-            element_.lanes = choose.among({1, 1, 1, 2, 3, 4, 4, 5, 8, 16});
+            element_.lanes = place_ == Place::Buffer && choose.one_in(8) ? choose.among({5, 8, 16})
+                                                                         : choose.among({1, 1, 1, 2, 3, 4});
         read_only_ = access_ == Access::Read && choose.one_in(2);
     }
 
@@ -212,7 +216,7 @@ private:
             return fmt::format(fmt::runtime(text), fmt::arg("space", shared ? "shared" : "local"),
                                fmt::arg("T", type), fmt::arg("n", length_),
                                fmt::arg("sync", shared ? "sync_cube();" : ""),
-                               fmt::arg("owner", shared ? "CUBE_POS" : "unit"),
+                               fmt::arg("owner", shared ? "cube" : "unit"),
                                fmt::arg("each", shared ? fmt::format("UNIT_POS..{} step CUBE_DIM", length_)
                                                        : fmt::format("0..{}", length_)));
         };
@@ -238,24 +242,29 @@ private:
 
     std::string kernel() const {
         const std::string index_type = to_string(indices_.type);
+        const std::string parameters =
+            fmt::format("initial: [{0}], written: [{1}], final: mut [{0}], seen: mut [{1}], loaded: [{2}], "
+                        "stride: {2}, offset: {2}",
+                        to_string(place_ == Place::Lanes ? Type(element_.scalar, length_) : element_),
+                        to_string(element_), index_type);
         const auto [before, after] = frame();
         std::string active = active_below_ == ~0U ? "true" : fmt::format("UNIT_POS < {}", active_below_);
         if (idle_every_ != 0) active += fmt::format(" && unit % {} != 1", idle_every_);
         const std::string literals = fmt::format("let stride: {0} = {1}; let offset: {0} = {2};", index_type,
                                                  indices_.stride, indices_.offset);
         return fmt::format(
-            R"(kernel stray(initial: [{0}], written: [{1}], final: mut [{0}], seen: mut [{1}], loaded: [{2}], stride: {2}, offset: {2}) {{
-    let unit = CUBE_POS * CUBE_DIM + UNIT_POS;
-    {3}
-    {4}
-    let i = {5};
-    if {6} {{ {7} }}
-    {8}
+            R"({} {{
+    let cube = CUBE_POS as u32;
+    let unit = cube * CUBE_DIM + UNIT_POS;
+    {}
+    {}
+    let i = {};
+    if {} {{ {} }}
+    {}
 }}
 )",
-            to_string(place_ == Place::Lanes ? Type(element_.scalar, length_) : element_),
-            to_string(element_), index_type, literal_indices_ ? literals : "", before, indices_.expression,
-            active, access(), after);
+            variant_.heading("stray", {parameters}), literal_indices_ ? literals : "", before,
+            indices_.expression, active, access(), after);
     }
 
     /// The element that a unit's access reaches, if any.
@@ -313,6 +322,7 @@ private:
     Place place_;
     Bounds bounds_;
     Geometry geometry_;
+    Variant variant_;
     Access access_ = Access::Read;
     const char* atomic_ = "";
     Type element_;
@@ -332,11 +342,11 @@ protected:
 };
 
 TEST_P(Stray, InBuffers) {
-    check(300, {Place::Buffer});
+    check(200, {Place::Buffer});
 }
 
 TEST_P(Stray, InSharedArrays) {
-    check(80, {Place::Shared});
+    check(60, {Place::Shared});
 }
 
 TEST_P(Stray, InLocalArrays) {
@@ -352,7 +362,7 @@ TEST_P(Stray, InTheLanesOfALine) {
 }
 
 TEST_P(Stray, ClampedToTheLastElementOfABuffer) {
-    check(100, {Place::Buffer}, Bounds::Clamp);
+    check(60, {Place::Buffer}, Bounds::Clamp);
 }
 
 TEST_P(Stray, NotClampedInOtherArrays) {

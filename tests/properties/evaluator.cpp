@@ -188,14 +188,16 @@ private:
         });
     }
 
-    /// A store, or with `combine` an atomic. Each array sees one kind of atomic, so their order does not
-    /// matter.
-    void store(const std::string& name, const Column& indices, u32 lane, const Column& values,
-               const Units& units, const Meaning& combine = {}) {
+    /// A store, or with `combine` an atomic, which returns the old values. An array sees one atomic
+    /// statement, which
+    /// either runs once, in ascending order, or commutes.
+    Column store(const std::string& name, const Column& indices, u32 lane, const Column& values,
+                 const Units& units, const Meaning& combine = {}) {
         Array& array = arrays_.at(name);
-        for (const u32 unit : units) {
+        return each(units, [&](u32 unit) -> u64 {
             Cell* cell = find(array, unit, indices[unit], lane);
-            if (!cell) continue;
+            if (!cell) return 0;
+            const u64 old = cell->bits;
             require_order(cell->write, unit);
             require_order(cell->reads, unit);
             if (combine) {
@@ -205,7 +207,8 @@ private:
                 require_order(cell->atomics, unit);
                 *cell = {values[unit], {now(unit)}};
             }
-        }
+            return old;
+        });
     }
 
     Column apply(const std::string& name, Scalar type, std::vector<Column> operands,
@@ -344,7 +347,9 @@ private:
         case Statement::Store: write(s, units); break;
         case Statement::Atomic: {
             const std::string name = s.word == "add" ? "+" : s.word == "xor" ? "^" : s.word;
-            store(s.name, operand(1), 0, operand(0), units, meaning_of(name, s.operands[0].type.scalar));
+            const Column old =
+                store(s.name, operand(1), 0, operand(0), units, meaning_of(name, s.operands[0].type.scalar));
+            assign(s.result, old, units);
             break;
         }
         case Statement::If: {

@@ -10,7 +10,7 @@ namespace cuberef::test {
 namespace {
 
 Program parse(const Sample& sample) {
-    const std::string text = to_text(sample);
+    const std::string text = to_text(sample, false);
     try {
         return Program::parse(text);
     } catch (const InputError& error) {
@@ -29,7 +29,8 @@ std::vector<u64> elements(Scalar type, std::span<const std::byte> bytes) {
 std::string compare_with_evaluator(const Sample& sample, Engine engine) {
     const Program program = parse(sample);
     const auto parameters = program.kernel().parameters();
-    const std::vector<RawBuffer> inputs = program.make_inputs();
+    std::vector<RawBuffer> inputs = program.make_inputs();
+    if (sample.variant.ballast != Variant::None) inputs.resize(inputs.size() - 2);
     Contents before;
     for (std::size_t i = 0; i < inputs.size(); ++i)
         before[parameters[i].name] = elements(inputs[i].element(), inputs[i].bytes());
@@ -47,15 +48,16 @@ std::string compare_with_evaluator(const Sample& sample, Engine engine) {
         return {};
     };
     const std::string complaint =
-        launch_in_sandbox(program, inputs, sample.geometry, {.engine = engine}, judge);
-    return complaint.empty() ? ""
-                             : fmt::format("// {}: {}\n{}", engine_name(engine), complaint, to_text(sample));
+        launch_in_sandbox(program, inputs, sample.geometry, sample.variant, {.engine = engine}, judge);
+    return complaint.empty()
+               ? ""
+               : fmt::format("// {}: {}\n{}", engine_name(engine), complaint, to_text(sample, true));
 }
 
 class Generated : public OnEachEngine {};
 
 TEST_P(Generated, KernelsMatchTheEvaluator) {
-    check_samples(GetParam() == Engine::Jit ? 200 : 600,
+    check_samples(GetParam() == Engine::Jit ? 150 : 400,
                   [](const Sample& sample) { return compare_with_evaluator(sample, GetParam()); });
 }
 

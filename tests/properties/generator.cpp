@@ -43,7 +43,7 @@ struct Nesting {
 class Generator {
 public:
     explicit Generator(u64 seed)
-        : choose_(Choices::from_seed(seed)), sample_{Geometry::choose(choose_)},
+        : choose_(Choices::from_seed(seed)), sample_{Geometry::choose(choose_), Variant::choose(choose_)},
           make_(choose_, sample_.geometry) {}
 
     Sample run() {
@@ -346,15 +346,23 @@ private:
 
     void atomic(Block& out, Nesting nesting) {
         const bool shared = choose_.one_in(2);
-        const Scalar type = choose_.among({Scalar::U32, Scalar::U32, Scalar::I32, Scalar::U64});
+        // In a loop, the order of atomics is not that of lockstep.
+        const bool ordered = nesting.loops == 0 && choose_.one_in(2);
+        Scalar type = make_.any_scalar();
+        if (type == Scalar::F32 && !ordered) type = Scalar::U32;
+        const char* operation =
+            type == Scalar::F32
+                ? "add"
+                : choose_.among({"add", "add", "min", "max", "xor", ordered ? "swap" : "add"});
         const Visible array =
             declare_array(shared ? Memory::Shared : Memory::Output, type, choose_.between(1, 40));
         if (shared && nesting.loops > 0) out.push_back(sync("cube"));
         out.push_back(
             {Statement::Atomic,
              array.name,
-             choose_.among({"add", "add", "min", "max", "xor"}),
+             operation,
              {value(type, make_.any_flavour()), make_.index(array.length, make_.any_flavour(), 1)}});
+        if (ordered && !choose_.one_in(3)) make_.variables.push_back({out.back().result = fresh("v"), type});
         if (!shared) return;
         out.push_back(sync("cube"));
         make_.variables.push_back(
@@ -380,7 +388,8 @@ private:
             return out.push_back(only_if(condition(Varying), {leave(nesting)}));
         if (kind == 10) return local_array(out);
         if ((kind == 11 || kind == 12) && may_sync) return exchange(out, nesting);
-        if (kind == 13 && may_sync) return choose_.one_in(2) ? narrow_exchange(out) : atomic(out, nesting);
+        if (kind == 13 && may_sync && choose_.one_in(2)) return narrow_exchange(out);
+        if (kind == 16 && may_sync) return atomic(out, nesting);
         if (kind == 14 || kind == 15)
             return observe(out, value(make_.any_type(), make_.any_flavour()), nesting);
         if (choose_.one_in(nesting.depth == 0 ? 4 : 2)) return assignment(out);

@@ -1,6 +1,6 @@
 #include "geometry.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -69,6 +69,22 @@ std::function<u32(u32, u32)> Geometry::builtin(std::string_view name) const {
 
 std::string Geometry::spelling() const {
     return fmt::format("cubes({}, {}, {}) dim({}, {}, {})", cubes.x, cubes.y, cubes.z, dim.x, dim.y, dim.z);
+}
+
+Variant Variant::choose(const Choices& choose) {
+    return {choose.among({None, None, None, None, None, Overlapping, BeyondCaches, BeyondShortOffsets}),
+            choose.one_in(5)};
+}
+
+std::string Variant::heading(std::string_view name, std::vector<std::string> parameters) const {
+    if (ballast != None) parameters.emplace_back("ballast: mut [u8], twin: [u8]");
+    return fmt::format("{}{}kernel {}({})",
+                       ballast == Overlapping ? "// Bind twin to the memory of ballast\n" : "",
+                       wide_addresses ? "#[address(u64)]\n" : "", name, fmt::join(parameters, ", "));
+}
+
+std::size_t Variant::ballast_bytes() const {
+    return std::array<std::size_t, 4>{0, 1, 256 << 20, 3U << 30}[ballast];
 }
 
 } // namespace cuberef::test

@@ -21,4 +21,18 @@ struct Geometry {
     std::string spelling() const;
 };
 
+/// What a kernel is compiled for besides its geometry, none of which may change its results.
+struct Variant {
+    /// Buffers that the kernel never touches, whose size or overlap makes the engines pick other code.
+    enum Ballast : u8 { None, Overlapping, BeyondCaches, BeyondShortOffsets };
+    Ballast ballast = None;
+    bool wide_addresses = false;
+
+    static Variant choose(const Choices& choose);
+
+    /// "kernel NAME(PARAMETERS)", with the ballast's two parameters last.
+    std::string heading(std::string_view name, std::vector<std::string> parameters) const;
+    std::size_t ballast_bytes() const;
+};
+
 } // namespace cuberef::test

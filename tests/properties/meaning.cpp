@@ -90,6 +90,7 @@ const std::map<std::string, bool (*)(Order)> comparisons{
 
 Meaning meaning_of(const std::string& name, Scalar type) {
     if (name == "select") return [](u64 condition, u64 a, u64 b) { return condition != 0 ? a : b; };
+    if (name == "swap") return [](u64, u64 b, u64) { return b; };
     if (name == "count_ones") return [](u64 a, u64, u64) { return std::popcount(a); };
     if (name == "leading_zeros") return [=](u64 a, u64, u64) { return bit_width(type) - std::bit_width(a); };
     if (comparisons.contains(name)) {

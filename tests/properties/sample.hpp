@@ -38,7 +38,7 @@ struct Statement {
         Let,    ///< operands: value; word: "mut " or nothing
         Assign, ///< operands: value; word: the operator before `=`, if any
         Store,  ///< operands: value, index; word: the same
-        Atomic, ///< operands: value, index; word: "add", "min", "max" or "xor"
+        Atomic, ///< operands: value, index; word: "add", "min", "max", "xor" or "swap"
         If,     ///< operands: condition
         For,    ///< operands: start, end, step; word: "#[unroll] " or nothing
         While,  ///< operands: condition
@@ -51,6 +51,8 @@ struct Statement {
     std::string word{};
     std::vector<Expression> operands{};
     Block body{}, otherwise{};
+    /// The variable that takes an atomic's old value, if any.
+    std::string result{};
 };
 
 struct Memory {
@@ -66,8 +68,9 @@ struct Memory {
 
 struct Sample {
     Geometry geometry;
-    std::vector<Memory> memories;
-    Block body;
+    Variant variant;
+    std::vector<Memory> memories{};
+    Block body{};
     bool shrunk = false;
 };
 
@@ -80,8 +83,8 @@ public:
 /// Nearly always fit; `evaluate` has the last word.
 Sample generate(u64 seed);
 
-/// A whole `.cube` file, without the memories that nothing names.
-std::string to_text(const Sample& sample);
+/// A whole `.cube` file, without the memories that nothing names. The ballast is empty unless `in_full`.
+std::string to_text(const Sample& sample, bool in_full);
 
 /// A simplification may not parse, or be unfit.
 std::size_t count_simplifications(const Sample& sample);

@@ -22,7 +22,8 @@ std::string literal_text(Type type, u64 bits) {
 
 class Printer {
 public:
-    std::string print(const Sample& sample) {
+    std::string print(const Sample& sample, bool in_full) {
+        wide_addresses_ = sample.variant.wide_addresses;
         const std::string body = text(sample.body, "    ");
         std::vector<std::string> parameters;
         std::string arrays, values;
@@ -39,8 +40,11 @@ public:
             parameters.push_back(memory.name + ": " + (memory.space == Memory::Argument ? type : buffer));
             values += fmt::format("    {} = {};\n", memory.name, memory.value);
         }
-        return fmt::format("// Run with --plane {}\nkernel sample({}) {{\n{}{}}}\n\nlaunch {} {{\n{}}}\n",
-                           sample.geometry.plane, fmt::join(parameters, ", "), arrays, body,
+        if (sample.variant.ballast != Variant::None)
+            values += fmt::format("    ballast = zeros({});\n    twin = zeros(0);\n",
+                                  in_full ? sample.variant.ballast_bytes() : 0);
+        return fmt::format("// Run with --plane {}\n{} {{\n{}{}}}\n\nlaunch {} {{\n{}}}\n",
+                           sample.geometry.plane, sample.variant.heading("sample", parameters), arrays, body,
                            sample.geometry.spelling(), values);
     }
 
@@ -49,15 +53,25 @@ private:
         return e.kind == Expression::Operator || e.kind == Expression::Cast ? "(" + text(e) + ")" : text(e);
     }
 
-    std::string text(const Expression& e) {
+    /// With wide addresses these are u64 in the text, and stay u32 in the tree.
+    bool is_wide(const Expression& e) const {
+        return wide_addresses_ && (e.kind == Expression::Length || e.name == "CUBE_POS" ||
+                                   e.name == "CUBE_COUNT" || e.name == "ABSOLUTE_POS");
+    }
+
+    std::string text(const Expression& e) { return is_wide(e) ? "(" + bare(e) + " as u32)" : bare(e); }
+
+    std::string bare(const Expression& e) {
         named_.insert(e.name);
         switch (e.kind) {
         case Expression::Literal: return literal_text(e.type, e.bits);
         case Expression::Builtin:
         case Expression::Variable: return e.name;
         case Expression::Length: return "len(" + e.name + ")";
-        case Expression::Load: return e.name + "[" + text(e.operands[0]) + "]";
-        case Expression::Cast: return bracketed(e.operands[0]) + " as " + to_string(e.type);
+        case Expression::Load: return e.name + "[" + bare(e.operands[0]) + "]";
+        case Expression::Cast:
+            return (is_wide(e.operands[0]) ? bare(e.operands[0]) : bracketed(e.operands[0])) + " as " +
+                   to_string(e.type);
         case Expression::Operator:
             if (e.operands.size() == 1) return e.name + bracketed(e.operands[0]);
             return bracketed(e.operands[0]) + " " + e.name + " " + bracketed(e.operands[1]);
@@ -82,9 +96,11 @@ private:
         switch (s.kind) {
         case Statement::Let: return fmt::format("let {}{} = {};", s.word, s.name, operand(0));
         case Statement::Assign: return fmt::format("{} {}= {};", s.name, s.word, operand(0));
-        case Statement::Store: return fmt::format("{}[{}] {}= {};", s.name, operand(1), s.word, operand(0));
+        case Statement::Store:
+            return fmt::format("{}[{}] {}= {};", s.name, bare(s.operands[1]), s.word, operand(0));
         case Statement::Atomic:
-            return fmt::format("atomic_{}({}[{}], {});", s.word, s.name, operand(1), operand(0));
+            return fmt::format("{}atomic_{}({}[{}], {});", s.result.empty() ? "" : "let " + s.result + " = ",
+                               s.word, s.name, operand(1), operand(0));
         case Statement::If:
             return "if " + operand(0) + " " + braces(s.body) +
                    (s.otherwise.empty() ? "" : " else " + braces(s.otherwise));
@@ -106,12 +122,13 @@ private:
     }
 
     std::set<std::string> named_;
+    bool wide_addresses_ = false;
 };
 
 } // namespace
 
-std::string to_text(const Sample& sample) {
-    return Printer().print(sample);
+std::string to_text(const Sample& sample, bool in_full) {
+    return Printer().print(sample, in_full);
 }
 
 } // namespace cuberef::test

@@ -20,15 +20,28 @@ void require(bool succeeded, const char* call) {
     if (!succeeded) throw std::system_error(errno, std::generic_category(), call);
 }
 
+std::byte* map_inaccessible(std::size_t bytes) {
+    void* mapping = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(mapping != MAP_FAILED, "mmap");
+    return static_cast<std::byte*>(mapping);
+}
+
+/// It lasts until the child process ends.
+std::vector<Argument> make_ballast(Variant variant) {
+    if (variant.ballast == Variant::None) return {};
+    const std::size_t bytes = variant.ballast_bytes();
+    const std::byte* memory = map_inaccessible(bytes + 1);
+    return {{Scalar::U8, memory, bytes, true},
+            {Scalar::U8, variant.ballast == Variant::Overlapping ? memory : memory + bytes, 1, false}};
+}
+
 /// A copy of a buffer on pages of its own, between inaccessible ones. The rest of its pages holds a pattern.
 class Fenced {
 public:
     Fenced(std::span<const std::byte> contents, bool against_end, bool writable) {
         const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
         const std::size_t open_size = (contents.size() + page - 1) / page * page;
-        void* mapping = mmap(nullptr, open_size + 2 * fence, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        require(mapping != MAP_FAILED, "mmap");
-        open_ = {static_cast<std::byte*>(mapping) + fence, open_size};
+        open_ = {map_inaccessible(open_size + 2 * fence) + fence, open_size};
         bytes_ = against_end ? open_.last(contents.size()) : open_.first(contents.size());
         rest_ = against_end ? open_.first(open_size - contents.size()) : open_.subspan(contents.size());
         protect(PROT_READ | PROT_WRITE);
@@ -56,7 +69,8 @@ private:
 };
 
 std::string launch_fenced(const Device& device, const Program& program, const std::vector<RawBuffer>& inputs,
-                          const Geometry& geometry, bool against_end, const Judge& judge) {
+                          const Geometry& geometry, const std::vector<Argument>& ballast, bool against_end,
+                          const Judge& judge) {
     const auto parameters = program.kernel().parameters();
     std::deque<Fenced> copies;
     std::vector<std::span<const std::byte>> buffers;
@@ -69,6 +83,7 @@ std::string launch_fenced(const Device& device, const Program& program, const st
                                 ? Argument(inputs[i].element(), bytes.data(), inputs[i].size(), writable)
                                 : Argument::scalar(inputs[i].element(), bytes.data()));
     }
+    arguments.insert(arguments.end(), ballast.begin(), ballast.end());
     device.launch(program.kernel(), geometry.cubes, geometry.dim, std::span<const Argument>(arguments));
     for (std::size_t i = 0; i < copies.size(); ++i)
         if (!copies[i].rest_is_intact()) return "memory beside " + parameters[i].name + " was written";
@@ -106,12 +121,15 @@ std::string in_child_process(const std::function<std::string()>& task) {
 } // namespace
 
 std::string launch_in_sandbox(const Program& program, const std::vector<RawBuffer>& inputs,
-                              const Geometry& geometry, DeviceOptions options, const Judge& judge) {
+                              const Geometry& geometry, Variant variant, DeviceOptions options,
+                              const Judge& judge) {
     options.plane = geometry.plane;
     return in_child_process([&] {
         const Device device(options);
-        const std::string complaint = launch_fenced(device, program, inputs, geometry, true, judge);
-        return complaint.empty() ? launch_fenced(device, program, inputs, geometry, false, judge) : complaint;
+        const std::vector<Argument> ballast = make_ballast(variant);
+        const std::string complaint = launch_fenced(device, program, inputs, geometry, ballast, true, judge);
+        return complaint.empty() ? launch_fenced(device, program, inputs, geometry, ballast, false, judge)
+                                 : complaint;
     });
 }
 

@@ -12,12 +12,13 @@ namespace cuberef::test {
 using Judge = std::function<std::string(std::span<const std::span<const std::byte>>)>;
 
 /// Launches on copies of `inputs` twice: with an inaccessible page hard against the end of each buffer, and
-/// then against its start. Returns the first complaint, if any.
+/// then against its start. Returns the first complaint, if any. `inputs` leaves out the ballast.
 ///
 /// It runs in a child process, so that a crash or a hang is a failure like any other, and can be shrunk.
 /// Threads do not survive a fork, so nothing in this program may launch in another way.
 std::string launch_in_sandbox(const Program& program, const std::vector<RawBuffer>& inputs,
-                              const Geometry& geometry, DeviceOptions options, const Judge& judge);
+                              const Geometry& geometry, Variant variant, DeviceOptions options,
+                              const Judge& judge);
 
 /// The bits of one scalar of a buffer, whose scalars have `width` bytes.
 u64 bits_at(std::span<const std::byte> buffer, std::size_t width, std::size_t index);

@@ -65,6 +65,9 @@ Edits list_edits(Sample& sample) {
     Edits edits;
     list_statement_edits(sample.body, edits);
     list_geometry_edits(sample.geometry, edits);
+    if (sample.variant.ballast != Variant::None)
+        edits.emplace_back([&] { sample.variant.ballast = Variant::None; });
+    if (sample.variant.wide_addresses) edits.emplace_back([&] { sample.variant.wide_addresses = false; });
     list_expression_edits(sample.body, edits);
     return edits;
 }
