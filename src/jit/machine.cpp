@@ -2,6 +2,7 @@
 
 #include "jit/checked.hpp"
 
+#include <llvm/CodeGen/Passes.h>
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
@@ -22,14 +23,27 @@ namespace {
 constexpr const char* pipeline =
     "function(sroa,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),early-cse,adce)";
 
-/// Sinking would move a chain of sums below every access that branches, and so keep all the loaded values
-/// alive. LLVM's own switch for it is global to the process.
-class WithoutSinking final : public llvm::legacy::PassManager {
+bool has_long_block(const llvm::Function& function) {
+    constexpr std::size_t most_instructions = 800;
+    return llvm::any_of(function,
+                        [](const llvm::BasicBlock& block) { return block.size() > most_instructions; });
+}
+
+/// LLVM's code generator less two passes, whose own switches are global to the process. Sinking would move a
+/// chain of sums below every access that branches, and so keep all the loaded values alive. The scheduler
+/// after register allocation takes cubic time in the spills of a long block.
+class TrimmedPasses final : public llvm::legacy::PassManager {
 public:
+    explicit TrimmedPasses(const llvm::Module& module) : schedules_(llvm::none_of(module, has_long_block)) {}
+
     void add(llvm::Pass* pass) override {
         std::unique_ptr<llvm::Pass> owned(pass);
+        if (!schedules_ && pass->getPassID() == &llvm::PostRASchedulerID) return;
         if (pass->getPassName() != "Machine code sinking") PassManager::add(owned.release());
     }
+
+private:
+    bool schedules_;
 };
 
 std::unique_ptr<llvm::TargetMachine> host_machine() {
@@ -96,7 +110,7 @@ void Machine::optimise(llvm::Module& module) const {
 llvm::SmallVector<char, 0> Machine::emit(llvm::Module& module, bool assembly) const {
     llvm::SmallVector<char, 0> output;
     llvm::raw_svector_ostream stream(output);
-    WithoutSinking passes;
+    TrimmedPasses passes(module);
     const auto kind = assembly ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile;
     if (machine_->addPassesToEmitFile(passes, stream, nullptr, kind))
         throw LaunchError("error: LLVM cannot generate code for this CPU");
