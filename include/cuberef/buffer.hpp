@@ -85,6 +85,14 @@ public:
         return argument;
     }
 
+    /// The same buffer as a tensor. `words` is borrowed too.
+    Argument with_metadata(std::span<const u64> words) const {
+        Argument tensor = *this;
+        tensor.metadata_ = words;
+        return tensor;
+    }
+
+    std::span<const u64> metadata() const { return metadata_; }
     Scalar element() const { return element_; }
     bool is_buffer() const { return is_buffer_; }
     bool is_writable() const { return writable_; }
@@ -94,6 +102,7 @@ public:
 
 private:
     std::array<u64, 2> value_{};
+    std::span<const u64> metadata_;
     const void* data_;
     std::size_t count_;
     Scalar element_;

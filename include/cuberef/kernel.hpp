@@ -21,7 +21,11 @@ struct Parameter {
     Type type;
     bool is_buffer = false;
     bool is_mutable = false;
+    /// A tensor. In the IR a buffer of u64 follows it, with its name and `metadata_suffix`.
+    bool has_metadata = false;
 };
+
+inline constexpr std::string_view metadata_suffix = ".metadata";
 
 /// A verified kernel, with the code compiled for it so far. Copies share both, on any thread.
 class Kernel {

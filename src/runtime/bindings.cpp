@@ -19,6 +19,10 @@ void check(const Kernel& kernel, const Parameter& parameter, const Argument& arg
     const auto message = [&](const std::string& cause) {
         return fmt::format("error: kernel \"{}\": argument `{}` {}", kernel.name(), parameter.name, cause);
     };
+    if (parameter.has_metadata == argument.metadata().empty())
+        throw InputError(message(parameter.has_metadata
+                                     ? "must be a tensor: pass HostTensor(memory, shape)"
+                                     : "is not a tensor parameter, but a tensor was passed"));
     if (argument.is_buffer() != parameter.is_buffer || argument.element() != parameter.type.scalar)
         throw InputError(
             message(fmt::format("must be {}, not {}", describe(parameter.is_buffer, parameter.type.scalar),
@@ -37,6 +41,11 @@ void check(const Kernel& kernel, const Parameter& parameter, const Argument& arg
         throw LaunchError(message(
             fmt::format("has {} bytes, over the limit of {} for u32 addresses; give the kernel u64 addresses",
                         argument.size() * size_of(argument.element()), largest_with_u32_addresses)));
+    for (const u64 word : argument.metadata())
+        if (kernel.ir().address == Scalar::U32 && word >> 32 != 0)
+            throw LaunchError(message(fmt::format(
+                "has a length, extent or stride of {}, which u32 cannot hold; give the kernel u64 addresses",
+                word)));
 }
 
 bool overlap(engine::Binding a, engine::Binding b) {
@@ -52,16 +61,22 @@ Bindings::Bindings(const Kernel& kernel, std::span<const Argument> arguments) {
         throw InputError(fmt::format("error: kernel \"{}\" takes {} argument{}, not {}", kernel.name(),
                                      parameters.size(), parameters.size() == 1 ? "" : "s", arguments.size()));
     alignas(engine::scratch_alignment) static std::byte nowhere;
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-        const Argument& argument = arguments[i];
-        check(kernel, parameters[i], argument);
+    std::array<bool, ir::limits::parameters> written{};
+    std::size_t bound = 0;
+    const auto bind = [&](const Argument& argument, bool is_mutable) {
+        const std::size_t i = bound++;
+        written[i] = is_mutable;
         // The verifier has made sure that nothing writes through a parameter that is not `mut`.
         auto* data = static_cast<std::byte*>(const_cast<void*>(argument.data()));
         bindings_[i] = {argument.size() > 0 ? data : &nowhere, argument.size() * size_of(argument.element())};
         largest_bytes_ = std::max(largest_bytes_, bindings_[i].bytes);
         for (std::size_t j = 0; j < i; ++j)
-            aliased_ |=
-                (parameters[i].is_mutable || parameters[j].is_mutable) && overlap(bindings_[i], bindings_[j]);
+            aliased_ |= (written[i] || written[j]) && overlap(bindings_[i], bindings_[j]);
+    };
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        check(kernel, parameters[i], arguments[i]);
+        bind(arguments[i], parameters[i].is_mutable);
+        if (parameters[i].has_metadata) bind(arguments[i].metadata(), false);
     }
 }
 

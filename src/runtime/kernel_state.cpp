@@ -39,10 +39,14 @@ const engine::Executable& Variant::code(Engine engine, Seconds& compile_time) co
 
 KernelState::KernelState(ir::Kernel kernel) : kernel_(std::move(kernel)) {
     ir::verify(kernel_);
-    for (const ir::Memory& memory : kernel_.memories)
-        if (memory.is_parameter())
+    for (const ir::Memory& memory : kernel_.memories) {
+        if (!memory.is_parameter()) continue;
+        if (!parameters_.empty() && memory.name == parameters_.back().name + std::string(metadata_suffix))
+            parameters_.back().has_metadata = true;
+        else
             parameters_.push_back(
                 {memory.name, memory.element, memory.space == ir::Space::Global, memory.writable});
+    }
 }
 
 Variant& KernelState::variant(const passes::Specialisation& specialisation, Seconds& compile_time) {
