@@ -6,4 +6,5 @@
 #include <cuberef/dsl/control.hpp>
 #include <cuberef/dsl/functions.hpp>
 #include <cuberef/dsl/kernel.hpp>
+#include <cuberef/layout/view.hpp>
 #include <cuberef/program.hpp>

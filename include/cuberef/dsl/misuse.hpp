@@ -108,7 +108,9 @@ constexpr void refuse() {
     static_assert(M != Case, "a case is a C++ integer: compare kernel values with if_");
     static_assert(M != Signature, "a kernel names its parameters' types and returns nothing: write "
                                   "[](Array<f32> x, ArrayMut<f32> out) { ... }");
-    static_assert(M != Parameter, "a kernel's parameter is Value<T> of a scalar, Array<T> or ArrayMut<T>");
+    static_assert(
+        M != Parameter,
+        "a kernel's parameter is Value<T> of a scalar, Array<T>, ArrayMut<T>, Tensor<T> or TensorMut<T>");
 }
 
 template <bool Holds, Misuse Otherwise, class... Context>
