@@ -173,8 +173,10 @@ private:
     /// Otherwise the elements are bit patterns, in which no byte is 0.
     bool holds_numbers() const { return is_atomic() || place_ == Place::Constant; }
 
+    static u32 initial_number(std::size_t i) { return 1 + i % 97; }
+
     u64 initial_bits(std::size_t i) const {
-        if (holds_numbers()) return encode(element_.scalar, static_cast<double>(1 + i % 97));
+        if (holds_numbers()) return encode(element_.scalar, initial_number(i));
         return element_.scalar == Scalar::Bool ? 1 : 0x0101010101010101 * (1 + i % 127);
     }
 
@@ -206,9 +208,9 @@ private:
         if (place_ == Place::Buffer) return {};
         if (place_ == Place::Lanes) return {"let mut data = initial[0];", "final[unit] = data;"};
         if (place_ == Place::Constant) {
-            std::vector<u32> values;
-            for (u32 i = 0; i < length_ * element_.lanes; ++i)
-                values.push_back(1 + i % 97);
+            std::vector<u32> values(length_ * element_.lanes);
+            for (u32 i = 0; i < values.size(); ++i)
+                values[i] = initial_number(i);
             return {fmt::format("const data: [{}; {}] = [{}];", type, length_, fmt::join(values, ", ")), ""};
         }
         const bool shared = place_ == Place::Shared;

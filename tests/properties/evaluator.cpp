@@ -308,7 +308,7 @@ private:
         const auto index = [&] { return variables_.at({s.name, 0}); };
         const auto advance = [&](const Units& active) {
             const Column next = apply("+", type, {index(), operands[2]}, active);
-            if (where(active, apply("<=", type, {next, index()}, active), true) != Units())
+            if (!where(active, apply("<=", type, {next, index()}, active), true).empty())
                 throw Unfit("a loop whose index does not rise");
             assign(s.name, next, active);
         };
