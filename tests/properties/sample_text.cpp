@@ -64,7 +64,9 @@ private:
     std::string bare(const Expression& e) {
         named_.insert(e.name);
         switch (e.kind) {
-        case Expression::Literal: return literal_text(e.type, e.bits);
+        case Expression::Literal:
+            // An index made of bare literals would take the type of addresses.
+            return literal_text(e.type, e.bits) + (wide_addresses_ && e.type == Scalar::U32 ? "u32" : "");
         case Expression::Builtin:
         case Expression::Variable: return e.name;
         case Expression::Length: return "len(" + e.name + ")";
