@@ -17,7 +17,12 @@ public:
     }
 
     void operator()(const ir::Op* op) { emit_scalar(cube_, *op); }
-    void operator()(const Segment& segment) { emit_segment(cube_, segment); }
+    void operator()(const Segment& segment) {
+        // Segments of one gang would merge into one block, on which LLVM takes quadratic time.
+        constexpr std::size_t segments_between_polls = 32;
+        if (++segments_ % segments_between_polls == 0) cube_.poll({});
+        emit_segment(cube_, segment);
+    }
 
     void operator()(const ScalarMoves& scalars) {
         LlvmValues values;
@@ -79,6 +84,7 @@ private:
     Cube& cube_;
     Code& code_;
     llvm::BasicBlock* exit_ = nullptr;
+    std::size_t segments_ = 0;
 };
 
 } // namespace

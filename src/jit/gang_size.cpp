@@ -11,6 +11,7 @@ using namespace ir;
 constexpr u32 most_parts = 4;
 /// Compile time follows the number of vector ops, so larger bodies get fewer parts.
 constexpr std::size_t vector_op_budget = 640;
+constexpr std::size_t large_kernel = 4096;
 constexpr std::size_t scattered_access_size = 12;
 
 bool needs_whole_plane(const Op& op) {
@@ -108,6 +109,7 @@ u32 choose_parts(const passes::Lowered& lowered, const passes::Shapes& shapes, c
         pressure.add(*op);
         if (contains(*op, needs_whole_plane)) parts = per_plane;
     }
+    if (lowered.kernel.value_count > large_kernel) return parts;
     const u32 vectors = (units + width - 1) / width;
     const u32 registers = pressure.peak();
     while (width > 1 && parts < most_parts && vectors % (2 * parts) == 0 &&

@@ -33,6 +33,14 @@ private:
     }
 
     LlvmValues one_element(Biased index, bool check) {
+        // A branch is fewer instructions than a choice of address, which matters only in wholly scalar code.
+        if (check && gang_.cube.schedule.width == 1) {
+            const auto stray = [&] {
+                return LlvmValues(at_.lanes, llvm::Constant::getNullValue(held_type_));
+            };
+            return code_.choose(
+                at_.in_range(summed(index)), [&] { return one_element(index, false); }, stray, true);
+        }
         llvm::Value* address = at_.address(index);
         if (check) address = code_.where(at_.in_range(summed(index)), address, gang_.cube.zeros());
         LlvmValues values;

@@ -23,6 +23,10 @@ namespace {
 constexpr const char* pipeline =
     "function(sroa,early-cse<memssa>,simplifycfg,loop-mssa(loop-rotate,licm),early-cse,adce)";
 
+/// What CUBEREF_CPU may name, with the features that the host then needs.
+constexpr std::array<std::pair<std::string_view, const char*>, 3> older_cpus{
+    {{"x86-64", "+sse2"}, {"x86-64-v2", "+sse4.2,+popcnt"}, {"x86-64-v3", "+avx2,+fma,+bmi2,+lzcnt"}}};
+
 bool has_long_block(const llvm::Function& function) {
     constexpr std::size_t most_instructions = 800;
     return llvm::any_of(function,
@@ -58,8 +62,12 @@ std::unique_ptr<llvm::TargetMachine> host_machine() {
     std::unique_ptr<llvm::TargetMachine> host = checked(builder.createTargetMachine());
     const char* cpu = std::getenv("CUBEREF_CPU");
     if (cpu == nullptr || *cpu == '\0') return host;
-    if (!host->getMCSubtargetInfo()->isCPUStringValid(cpu))
-        throw InputError(std::string("error: CUBEREF_CPU names a CPU that LLVM does not know: ") + cpu);
+    const auto* level = llvm::find_if(older_cpus, [&](const auto& known) { return known.first == cpu; });
+    if (!host->getTargetTriple().isX86() || level == older_cpus.end() ||
+        !host->getMCSubtargetInfo()->checkFeatures(level->second))
+        throw InputError(std::string("error: CUBEREF_CPU must be x86-64, x86-64-v2 or x86-64-v3, and one "
+                                     "that this CPU can run, not ") +
+                         cpu);
     return checked(builder.setCPU(cpu).setFeatures("").createTargetMachine());
 }
 

@@ -16,7 +16,7 @@ namespace cuberef::jit {
 
 /// LLVM's optimiser and code generator for this CPU. One serves one thread at a time.
 ///
-/// The environment variable CUBEREF_CPU names an older CPU to compile for, as LLVM spells it.
+/// The environment variable CUBEREF_CPU names an older level of x86-64 to compile for.
 class Machine {
 public:
     Machine();

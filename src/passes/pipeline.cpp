@@ -15,6 +15,7 @@
 #include "passes/lower_locals.hpp"
 #include "passes/lower_math.hpp"
 #include "passes/lower_planes.hpp"
+#include "passes/order_planes.hpp"
 #include "passes/pad_rows.hpp"
 #include "passes/promote_locals.hpp"
 #include "passes/promote_narrow.hpp"
@@ -33,7 +34,7 @@ public:
     Pipeline(ir::Kernel& kernel, const Specialisation& specialisation, const PipelineOptions& options)
         : kernel_(kernel), specialisation_(specialisation), options_(options) {}
 
-    void run_all() {
+    AtomicOrder run_all() {
         to_scalars();
         if (options_.optimise) expand_loops();
         // After unrolling, so that a loop's size is judged as written.
@@ -41,8 +42,14 @@ public:
         if (options_.optimise) optimise();
         run("lower_locals", lower_locals, specialisation_.units());
         if (options_.optimise) tidy();
+        const AtomicOrder order = atomic_order(kernel_, specialisation_);
+        if (order.planes && run("order_planes", order_planes)) {
+            run("promote_variables", promote_variables);
+            tidy();
+        }
         // Last, since any other pass may move or merge floats.
         run("canonicalise_nans", canonicalise_nans);
+        return order;
     }
 
 private:
@@ -106,8 +113,7 @@ private:
 
 Lowered lower(ir::Kernel kernel, const Specialisation& specialisation, const PipelineOptions& options) {
     const ir::DefaultFloatEnvironment environment;
-    Pipeline(kernel, specialisation, options).run_all();
-    const AtomicOrder order = atomic_order(kernel, specialisation);
+    const AtomicOrder order = Pipeline(kernel, specialisation, options).run_all();
     return {std::move(kernel), specialisation, order};
 }
 

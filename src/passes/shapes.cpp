@@ -102,15 +102,29 @@ private:
         return grew;
     }
 
+    /// Along a chain of carried values a change moves one link a round, so only counters are followed to the
+    /// end.
+    void give_up_on_chains(const Region& body) {
+        std::unordered_map<u32, Value> stepped_from;
+        for (const Op& op : body.ops)
+            if (op.code == Opcode::Add && is_integer(op.result().scalar()))
+                stepped_from[op.result().id()] = op.operands[0];
+        for (std::size_t i = 0; i < body.arguments.size(); ++i)
+            if (body.yields[i].is_constant || stepped_from[body.yields[i].id()] != body.arguments[i])
+                shapes_[body.arguments[i].id()] = changing({.opaque = all_});
+    }
+
     void loop(const Op& op) {
         // A value that halves would otherwise lose its known bits one round at a time.
         constexpr unsigned patient_rounds = 2;
+        constexpr unsigned most_rounds = 12;
         const Region& body = op.regions[0];
         feed(body.arguments, op.operands, false);
         unsigned round = 0;
-        do
+        do {
+            if (round == most_rounds) give_up_on_chains(body);
             visit(body);
-        while (feed(body.arguments, body.yields, ++round > patient_rounds));
+        } while (feed(body.arguments, body.yields, ++round > patient_rounds));
 
         u32 divergence = 0;
         std::vector<std::optional<Shape>> results(op.results.size());

@@ -58,6 +58,12 @@ TEST_P(JitCode, StreamsALargeOutputAtAnyAlignment) {
     }
 }
 
+TEST_P(JitCode, RefusesACpuThatItCannotRun) {
+    const Kernel kernel = Program::parse("kernel k() { }").kernel();
+    setenv("CUBEREF_CPU", "i386", 1);
+    EXPECT_THROW(Device({.engine = Engine::Jit}).launch(kernel, 1, 1), InputError);
+}
+
 CUBEREF_ON_EACH_CPU(JitCode);
 
 } // namespace

@@ -153,6 +153,14 @@ TEST(Shapes, FindContiguousAndUniformIndices) {
     EXPECT_EQ(stride("UNIT_POS * n"), std::nullopt);
 }
 
+TEST(Shapes, FollowALongChainOfCarriedValuesAndKeepItsCounter) {
+    const std::string chain =
+        "local a: [u32; 40]; let mut i = 0; while i < n { #[unroll] for k in 0..39 { a[k] = a[k + 1]; } "
+        "a[39] = UNIT_POS; g[i] = a[0] as f32; i += 1; }";
+    EXPECT_FALSE(shape_of_index(chain, "a[0]", 256).is_affine_over(2));
+    EXPECT_TRUE(shape_of_index(chain, "i", 256).is_uniform());
+}
+
 TEST(Shapes, DoNotTrustWrittenMemoryBetweenGroups) {
     EXPECT_TRUE(shape_of_index("", "x[0]", 256).is_uniform());
     EXPECT_EQ(shape_of_index("", "out[0]", 256).opaque, 0xF0U);
