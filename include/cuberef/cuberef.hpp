@@ -6,5 +6,6 @@
 #include <cuberef/dsl/control.hpp>
 #include <cuberef/dsl/functions.hpp>
 #include <cuberef/dsl/kernel.hpp>
+#include <cuberef/dsl/matrix.hpp>
 #include <cuberef/layout/view.hpp>
 #include <cuberef/program.hpp>

@@ -45,6 +45,7 @@ enum class Signature : std::uint8_t {
     Atomic,      ///< (index, the op's type, ...) -> the op's type
     AtomicStore, ///< (index, the op's type)
     Sync,
+    Matrix,
     Variable,
     Control,
 };
@@ -116,6 +117,14 @@ constexpr bool is_cube_barrier(Opcode code) {
     return code == Opcode::SyncCube || code == Opcode::SyncStorage;
 }
 
+/// On complex numbers it needs a capability, or is a deferred error. The rest only move them, or have
+/// ordinary type errors.
+constexpr bool is_under_complex_contract(Opcode code) {
+    const Signature signature = info(code).signature;
+    return code != Opcode::Canonical &&
+           (signature <= Signature::Test || signature == Signature::Power || signature == Signature::Across);
+}
+
 /// The arithmetic with which an atomic combines the cell and its operand, if it has any.
 constexpr std::optional<Opcode> atomic_arithmetic(Opcode code) {
     switch (code) {
@@ -152,6 +161,14 @@ enum class Builtin : std::uint8_t {
     AbsolutePosX,
     AbsolutePosY,
     AbsolutePosZ,
+    CubeClusterDim,
+    CubeClusterDimX,
+    CubeClusterDimY,
+    CubeClusterDimZ,
+    CubePosCluster,
+    CubePosClusterX,
+    CubePosClusterY,
+    CubePosClusterZ,
     PlaneDim,
     PlanePos,
     UnitPosPlane,
@@ -159,15 +176,28 @@ enum class Builtin : std::uint8_t {
 
 /// Indexed by `Builtin`.
 inline constexpr auto builtin_names = std::to_array<std::string_view>({
-    "UNIT_POS",       "UNIT_POS_X",     "UNIT_POS_Y",   "UNIT_POS_Z",   "CUBE_POS",       "CUBE_POS_X",
-    "CUBE_POS_Y",     "CUBE_POS_Z",     "CUBE_DIM",     "CUBE_DIM_X",   "CUBE_DIM_Y",     "CUBE_DIM_Z",
-    "CUBE_COUNT",     "CUBE_COUNT_X",   "CUBE_COUNT_Y", "CUBE_COUNT_Z", "ABSOLUTE_POS",   "ABSOLUTE_POS_X",
-    "ABSOLUTE_POS_Y", "ABSOLUTE_POS_Z", "PLANE_DIM",    "PLANE_POS",    "UNIT_POS_PLANE",
+    "UNIT_POS",         "UNIT_POS_X",         "UNIT_POS_Y",         "UNIT_POS_Z",
+    "CUBE_POS",         "CUBE_POS_X",         "CUBE_POS_Y",         "CUBE_POS_Z",
+    "CUBE_DIM",         "CUBE_DIM_X",         "CUBE_DIM_Y",         "CUBE_DIM_Z",
+    "CUBE_COUNT",       "CUBE_COUNT_X",       "CUBE_COUNT_Y",       "CUBE_COUNT_Z",
+    "ABSOLUTE_POS",     "ABSOLUTE_POS_X",     "ABSOLUTE_POS_Y",     "ABSOLUTE_POS_Z",
+    "CUBE_CLUSTER_DIM", "CUBE_CLUSTER_DIM_X", "CUBE_CLUSTER_DIM_Y", "CUBE_CLUSTER_DIM_Z",
+    "CUBE_POS_CLUSTER", "CUBE_POS_CLUSTER_X", "CUBE_POS_CLUSTER_Y", "CUBE_POS_CLUSTER_Z",
+    "PLANE_DIM",        "PLANE_POS",          "UNIT_POS_PLANE",
 });
 
 /// These have the kernel's address type; the others are u32.
 constexpr bool is_address_sized(Builtin builtin) {
     return builtin == Builtin::CubePos || builtin == Builtin::CubeCount || builtin == Builtin::AbsolutePos;
 }
+
+/// In D = A * B + C, A is m x k, B is k x n, and the accumulators C and D are m x n.
+enum class MatrixRole : std::uint8_t { A, B, Accumulator };
+enum class MatrixLayout : std::uint8_t { RowMajor, ColMajor };
+
+struct MatrixShape {
+    u32 m = 0, n = 0, k = 0;
+    friend constexpr bool operator==(MatrixShape, MatrixShape) = default;
+};
 
 } // namespace cuberef::ir

@@ -28,6 +28,13 @@ enum class Scalar : std::uint8_t {
     F64,
     E4M3,
     E5M2,
+    Flex32,
+    TF32,
+    E2M3,
+    E3M2,
+    E2M1,
+    E2M1x2,
+    UE8M0,
     C32,
     C64,
 };
@@ -38,9 +45,10 @@ inline constexpr unsigned boolean = 1, signed_int = 2, unsigned_int = 4;
 inline constexpr unsigned floating = 8;   ///< Floats with arithmetic.
 inline constexpr unsigned minifloat = 16; ///< Floats for storage and conversion only.
 inline constexpr unsigned complex = 32;
+inline constexpr unsigned packed = 64; ///< Two minifloats in a byte.
 inline constexpr unsigned integer = signed_int | unsigned_int;
 inline constexpr unsigned real = integer | floating;
-inline constexpr unsigned any = boolean | real | minifloat | complex;
+inline constexpr unsigned any = boolean | real | minifloat | complex | packed;
 } // namespace family
 
 struct ScalarInfo {
@@ -50,24 +58,15 @@ struct ScalarInfo {
 };
 
 /// Indexed by `Scalar`.
-inline constexpr std::array<ScalarInfo, 17> scalar_table{{
-    {"bool", 1, family::boolean},
-    {"i8", 1, family::signed_int},
-    {"i16", 2, family::signed_int},
-    {"i32", 4, family::signed_int},
-    {"i64", 8, family::signed_int},
-    {"u8", 1, family::unsigned_int},
-    {"u16", 2, family::unsigned_int},
-    {"u32", 4, family::unsigned_int},
-    {"u64", 8, family::unsigned_int},
-    {"f16", 2, family::floating},
-    {"bf16", 2, family::floating},
-    {"f32", 4, family::floating},
-    {"f64", 8, family::floating},
-    {"e4m3", 1, family::minifloat},
-    {"e5m2", 1, family::minifloat},
-    {"c32", 8, family::complex},
-    {"c64", 16, family::complex},
+inline constexpr std::array<ScalarInfo, 24> scalar_table{{
+    {"bool", 1, family::boolean},     {"i8", 1, family::signed_int},    {"i16", 2, family::signed_int},
+    {"i32", 4, family::signed_int},   {"i64", 8, family::signed_int},   {"u8", 1, family::unsigned_int},
+    {"u16", 2, family::unsigned_int}, {"u32", 4, family::unsigned_int}, {"u64", 8, family::unsigned_int},
+    {"f16", 2, family::floating},     {"bf16", 2, family::floating},    {"f32", 4, family::floating},
+    {"f64", 8, family::floating},     {"e4m3", 1, family::minifloat},   {"e5m2", 1, family::minifloat},
+    {"flex32", 4, family::floating},  {"tf32", 4, family::floating},    {"e2m3", 1, family::minifloat},
+    {"e3m2", 1, family::minifloat},   {"e2m1", 1, family::minifloat},   {"e2m1x2", 1, family::packed},
+    {"ue8m0", 1, family::minifloat},  {"c32", 8, family::complex},      {"c64", 16, family::complex},
 }};
 
 constexpr const ScalarInfo& info(Scalar scalar) {
@@ -93,6 +92,15 @@ constexpr bool is_float(Scalar scalar) {
 }
 constexpr bool is_complex(Scalar scalar) {
     return is_in(scalar, family::complex);
+}
+
+/// It is stored and computed as f32.
+constexpr bool is_f32_alias(Scalar scalar) {
+    return scalar == Scalar::Flex32 || scalar == Scalar::TF32;
+}
+/// How many numbers one scalar holds.
+constexpr unsigned packing_of(Scalar scalar) {
+    return is_in(scalar, family::packed) ? 2 : 1;
 }
 
 /// The unsigned integer of 1, 2, 4 or 8 bytes.
@@ -124,11 +132,17 @@ struct Type {
     friend constexpr bool operator==(Type, Type) = default;
 };
 
+/// What converting each number of `from` gives. A lone number fills a packed scalar.
+constexpr Type converted(Type from, Scalar to) {
+    return {to, (from.lanes * packing_of(from.scalar) + packing_of(to) - 1) / packing_of(to)};
+}
+
 /// The spelling in `.cube`: "f32", "u8x4".
 std::string to_string(Type type);
 std::optional<Type> parse_type(std::string_view text);
 
 /// The bits of `value` in a float type, rounded once to nearest even. Minifloats saturate.
+/// ue8m0 rounds up instead, and tf32 keeps all the bits of an f32.
 std::uint64_t encode_float(Scalar type, double value);
 /// The exact value of a float's bits.
 double decode_float(Scalar type, std::uint64_t bits);
@@ -158,8 +172,22 @@ using f32 = float;
 using f64 = double;
 using e4m3 = StoredFloat<Scalar::E4M3, u8>;
 using e5m2 = StoredFloat<Scalar::E5M2, u8>;
+using flex32 = StoredFloat<Scalar::Flex32, u32>;
+using tf32 = StoredFloat<Scalar::TF32, u32>;
+using e2m3 = StoredFloat<Scalar::E2M3, u8>;
+using e3m2 = StoredFloat<Scalar::E3M2, u8>;
+using e2m1 = StoredFloat<Scalar::E2M1, u8>;
+using ue8m0 = StoredFloat<Scalar::UE8M0, u8>;
 using c32 = std::complex<float>;
 using c64 = std::complex<double>;
+
+/// Two `e2m1`, the first in the low four bits.
+struct e2m1x2 { // NOLINT(readability-identifier-naming): spelled like the other element types
+    u8 bits = 0;
+
+    constexpr e2m1x2() = default;
+    constexpr e2m1x2(e2m1 first, e2m1 second) : bits(static_cast<u8>((first.bits & 15) | second.bits << 4)) {}
+};
 
 namespace detail {
 template <class T, class... Candidates>
@@ -172,7 +200,7 @@ constexpr std::size_t position_among() {
 template <class T>
 inline constexpr std::size_t scalar_index =
     position_among<std::remove_cv_t<T>, bool, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, e4m3,
-                   e5m2, c32, c64>();
+                   e5m2, flex32, tf32, e2m3, e3m2, e2m1, e2m1x2, ue8m0, c32, c64>();
 } // namespace detail
 
 /// A C++ type that stands for an element type.

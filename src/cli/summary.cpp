@@ -29,8 +29,9 @@ template <class Bits>
 void scan(const RawBuffer& buffer, Summary& summary) {
     const Scalar type = component_of(buffer.element());
     const bool floating = is_float(type);
-    const u64 sign = floating || is_signed(type) ? u64{1} << (8 * sizeof(Bits) - 1) : 0;
     const ir::FloatFormat format = ir::float_format(type);
+    const u64 top_bit = floating ? format.sign_bit() : u64{1} << (8 * sizeof(Bits) - 1);
+    const u64 sign = floating || is_signed(type) ? top_bit : 0;
     const u64 last_number = format.has_infinity ? format.infinity() : format.largest();
 
     const std::byte* lowest = nullptr;
@@ -43,17 +44,20 @@ void scan(const RawBuffer& buffer, Summary& summary) {
         Bits bits = 0;
         std::memcpy(&bits, at, sizeof bits);
         checksum = (std::rotl(checksum, 29) ^ bits) * 0x9E3779B97F4A7C15;
+        // Floats of 4 and 6 bits ignore the rest of their byte.
+        bits &= static_cast<Bits>(2 * top_bit - 1);
         if (floating && (bits & ~sign) > last_number) {
             ++summary.nans;
             continue;
         }
-        const u64 reversed = floating ? (sign - 1) * (bits >> (8 * sizeof(Bits) - 1)) : 0;
+        const u64 reversed = floating ? (sign - 1) * static_cast<u64>((bits & sign) != 0) : 0;
         const u64 order = bits ^ sign ^ reversed;
         if (order <= low) std::tie(low, lowest) = std::pair(order, at);
         if (order >= high) std::tie(high, highest) = std::pair(order, at);
     }
     summary.checksum = checksum;
-    if (!lowest || !highest || is_in(buffer.element(), family::boolean | family::complex)) return;
+    if (!lowest || !highest || is_in(buffer.element(), family::boolean | family::complex | family::packed))
+        return;
     summary.min = spell(type, lowest);
     summary.max = spell(type, highest);
 }

@@ -30,7 +30,8 @@ std::optional<u64> float_bits(double value, Scalar type) {
     const u64 bits = encode_float(type, value);
     const bool overflows = format.saturates ? std::abs(value) > decode_float(type, format.largest())
                                             : std::isfinite(value) && std::isinf(decode_float(type, bits));
-    return overflows ? std::nullopt : std::optional(bits);
+    const bool lacks = std::isnan(value) ? !format.has_nan : type == Scalar::UE8M0 && value <= 0;
+    return overflows || lacks ? std::nullopt : std::optional(bits);
 }
 
 ir::Value real_value(const ir::Builder& builder, ir::Value given, Scalar type) {

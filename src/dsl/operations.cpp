@@ -38,6 +38,13 @@ Handle apply_op(ir::Opcode code, Handles operands, Site site) {
     return recorder.handle(result, effects);
 }
 
+Handle apply_in_place(ir::Opcode code, Handles operands, Site site) {
+    Recorder& recorder = Recorder::at(site);
+    Effects effects;
+    const ir::Value result = recorder.builder().apply_in_place(code, recorder.values(operands, effects));
+    return recorder.handle(result, effects);
+}
+
 Handle convert(ir::Opcode code, const Handle& value, Type to, Site site) {
     Recorder& recorder = Recorder::at(site);
     ir::Builder& builder = recorder.builder();
@@ -50,6 +57,17 @@ void statement(ir::Opcode code, Site site) {
     Recorder& recorder = Recorder::at(site);
     if (ir::info(code).signature == ir::Signature::Control) recorder.check_exit(code);
     recorder.builder().statement(code);
+}
+
+void defer_error(std::string_view message, Site site) {
+    Recorder::at(site).builder().defer_error(message);
+}
+
+void declare_cluster(Dim3 cubes, Site site) {
+    Recorder& recorder = Recorder::at(site);
+    Dim3& cluster = recorder.builder().kernel().cluster;
+    if (cluster != Dim3{} && cluster != cubes) recorder.fail("the kernel already has another cluster size");
+    cluster = cubes;
 }
 
 Handle declare_variable(const Handle& initial, Site site) {

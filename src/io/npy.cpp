@@ -16,7 +16,7 @@ static_assert(std::endian::native == std::endian::little);
 constexpr std::string_view magic = "\x93NUMPY";
 
 bool numpy_lacks(Scalar type) {
-    return type == Scalar::BF16 || is_in(type, family::minifloat);
+    return type == Scalar::BF16 || is_in(type, family::minifloat | family::packed);
 }
 
 /// A dtype without its byte order: "f4".

@@ -1,6 +1,6 @@
 #include "ir/builder.hpp"
 
-#include "ir/diagnostic.hpp"
+#include "ir/complex_contract.hpp"
 #include "ir/limits.hpp"
 #include "ir/typing.hpp"
 
@@ -22,7 +22,12 @@ Builder::Builder(Kernel& kernel) : kernel_(&kernel), open_(1), location_(kernel.
 }
 
 void Builder::finish() {
+    if (!errors_.empty()) throw InputError(errors_.text());
     kernel_->body = close();
+}
+
+void Builder::defer_error(std::string_view cause) {
+    errors_.add(*kernel_, location_, cause);
 }
 
 u32 Builder::add_memory(Memory memory) {
@@ -44,6 +49,7 @@ u32 Builder::add_memory(Memory memory) {
 
 Value Builder::apply(Opcode code, Values operands) {
     const Signature signature = info(code).signature;
+    if (is_outside_contract(code, operands)) return reject_complex(contract_name(code), code, operands);
     if (signature == Signature::Shift && operands.size() == 2)
         operands[1] = shift_count(operands[1], operands[0].scalar());
     if (broadcasts(signature)) {
@@ -54,6 +60,17 @@ Value Builder::apply(Opcode code, Values operands) {
             operand = splat(operand, lanes);
     }
     return append({.code = code, .operands = std::move(operands)}).front();
+}
+
+Value Builder::apply_in_place(Opcode code, Values operands) {
+    if (!has_complex(operands) || is_bitwise(code)) return apply(code, std::move(operands));
+    return reject_complex(fmt::format("{}=", info(code).spelling), code, operands);
+}
+
+// Gives a stand-in for the result, so that later errors are found too.
+Value Builder::reject_complex(std::string_view name, Opcode code, const Values& operands) {
+    defer_error(rejection(name, operands));
+    return zero(stand_in_type(code, operands));
 }
 
 // As in Rust, a count may be any integer. One too large for the shifted type stays too large.
@@ -69,8 +86,9 @@ Value Builder::shift_count(Value count, Scalar shifted) {
 }
 
 Value Builder::cast(Value value, Type to) {
-    if (!to.is_line()) to.lanes = value.type.lanes;
-    value = splat(value, to.lanes);
+    if (!to.is_line()) to = converted(value.type, to.scalar);
+    const unsigned lanes = to.lanes * packing_of(to.scalar) / packing_of(value.scalar());
+    if (lanes > 1 && lanes <= max_line_lanes) value = splat(value, lanes);
     if (value.type == to) return value;
     return append({.code = Opcode::Cast, .type = to, .operands = {value}}).front();
 }

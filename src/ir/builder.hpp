@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/kernel.hpp"
+#include "ir/diagnostic.hpp"
 
 namespace cuberef::ir {
 
@@ -12,7 +12,10 @@ class Builder {
 public:
     /// Starts a new body for `kernel`, which `finish` installs.
     explicit Builder(Kernel& kernel);
+    /// Throws `InputError` with every deferred error, if there are any.
     void finish();
+    /// Notes an error at the current location, and lets the kernel go on being built.
+    void defer_error(std::string_view cause);
 
     Kernel& kernel() const { return *kernel_; }
     Location location() const { return location_; }
@@ -23,6 +26,8 @@ public:
 
     /// Any op with one result that its operands determine: operators, functions and plane ops.
     Value apply(Opcode code, Values operands);
+    /// The same for the operator of an assignment such as `+=`.
+    Value apply_in_place(Opcode code, Values operands);
     /// A scalar operand is broadcast, and a scalar `to` converts each lane of a line.
     Value cast(Value value, Type to);
     Value reinterpret(Value value, Type to);
@@ -72,6 +77,7 @@ public:
 private:
     Op access(Opcode code, u32 memory, Values operands, std::optional<Type> as);
     Value shift_count(Value count, Scalar shifted);
+    Value reject_complex(std::string_view name, Opcode code, const Values& operands);
     Value filled(Type type, u64 bits);
     Values fresh(const Types& types);
 
@@ -79,6 +85,7 @@ private:
     std::vector<Region> open_;
     Location location_;
     std::size_t op_count_ = 0;
+    ErrorList errors_;
 };
 
 } // namespace cuberef::ir

@@ -7,6 +7,8 @@
 namespace cuberef::ir {
 namespace {
 
+constexpr std::size_t most_listed = 100;
+
 bool continues_character(char byte) {
     return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
 }
@@ -65,6 +67,14 @@ std::string diagnostic(const Kernel& kernel, Location location, std::string_view
 
 void reject(const Kernel& kernel, Location location, std::string_view cause) {
     throw InputError(diagnostic(kernel, location, cause));
+}
+
+void ErrorList::add(const Kernel& kernel, Location location, std::string_view cause) {
+    if (++count_ <= most_listed) text_ += (count_ > 1 ? "\n" : "") + diagnostic(kernel, location, cause);
+}
+
+std::string ErrorList::text() const {
+    return count_ <= most_listed ? text_ : fmt::format("{}\nand {} more errors", text_, count_ - most_listed);
 }
 
 } // namespace cuberef::ir

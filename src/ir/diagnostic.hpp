@@ -14,4 +14,16 @@ std::string diagnostic(const Kernel& kernel, Location location, std::string_view
 /// Throws that as an `InputError`.
 [[noreturn]] void reject(const Kernel& kernel, Location location, std::string_view cause);
 
+/// Errors that are reported together, in order. Past the first hundred they are only counted.
+class ErrorList {
+public:
+    void add(const Kernel& kernel, Location location, std::string_view cause);
+    bool empty() const { return count_ == 0; }
+    std::string text() const;
+
+private:
+    std::string text_;
+    std::size_t count_ = 0;
+};
+
 } // namespace cuberef::ir

@@ -17,6 +17,10 @@ u64 encode_float(Scalar type, double value) {
     if (type == Scalar::F64) return bits;
 
     const u64 implicit_one = u64{1} << wide.mantissa_bits;
+    if (type == Scalar::UE8M0) {
+        const auto power = static_cast<int>((magnitude + implicit_one - 1) >> wide.mantissa_bits);
+        return std::clamp(power - wide.bias() + format.bias(), 0, 0xFF);
+    }
     const u64 significand = (magnitude & (implicit_one - 1)) | implicit_one;
     const int exponent = static_cast<int>(magnitude >> wide.mantissa_bits) - wide.bias() + format.bias();
     const int dropped =
@@ -40,6 +44,7 @@ double decode_float(Scalar type, u64 bits) {
     }
     const u64 implicit_one = u64{1} << format.mantissa_bits;
     const int exponent = static_cast<int>(magnitude >> format.mantissa_bits);
+    if (type == Scalar::UE8M0) return std::ldexp(1.0, exponent - format.bias());
     const auto significand =
         static_cast<i64>((magnitude & (implicit_one - 1)) | (exponent > 0 ? implicit_one : 0));
     return sign * std::ldexp(static_cast<double>(significand),

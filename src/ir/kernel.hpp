@@ -91,6 +91,18 @@ struct Variable {
     Type type;
 };
 
+/// A matrix that belongs to a whole plane. Like an array, it starts as 0xFF bytes and lasts for the kernel.
+struct Fragment {
+    std::string name;
+    MatrixRole role = MatrixRole::Accumulator;
+    MatrixShape shape;
+    Scalar element = Scalar::F32;
+    Location location{};
+
+    u32 rows() const { return role == MatrixRole::B ? shape.k : shape.m; }
+    u32 columns() const { return role == MatrixRole::A ? shape.k : shape.n; }
+};
+
 struct Op;
 
 /// Ops in order. A value is visible from its definition to the end of its region.
@@ -128,7 +140,7 @@ struct Op {
     bool guarded = false;
     /// For a loop: `#[unroll]`.
     bool unroll = false;
-    /// The memory's or variable's number, or the `Builtin`.
+    /// The memory's, variable's or fragment's number, or the `Builtin`.
     u32 target = 0;
     Location location{};
     Values operands{};
@@ -152,6 +164,9 @@ struct Kernel {
     std::unordered_map<u32, std::string> value_names;
     std::vector<Source> sources;
     Location location;
+    /// Cubes in a cluster.
+    Dim3 cluster{};
+    std::vector<Fragment> fragments{};
 };
 
 /// Calls `visit` on every op in order, each before those of its regions.

@@ -16,5 +16,8 @@ inline constexpr std::size_t ops = std::size_t{1} << 20;
 inline constexpr std::uint64_t array_bytes = std::uint64_t{1} << 30;
 inline constexpr unsigned parameters = 256;
 inline constexpr unsigned units_per_cube = 1024;
+inline constexpr unsigned cubes_per_cluster = 1024;
+/// Each of a fragment's m, n and k.
+inline constexpr unsigned matrix_extent = 256;
 
 } // namespace cuberef::ir::limits

@@ -1,6 +1,7 @@
 #include "ir/typing.hpp"
 
 #include "ir/diagnostic.hpp"
+#include "ir/matrix.hpp"
 
 #include <fmt/core.h>
 
@@ -72,6 +73,7 @@ public:
         case Signature::Atomic: atomic(); return {op_.type};
         case Signature::AtomicStore: atomic(); return {};
         case Signature::Sync: return {};
+        case Signature::Matrix: return matrix_result_types(kernel_, op_);
         case Signature::Variable: return variable();
         case Signature::Control: return control();
         }
@@ -101,7 +103,8 @@ private:
         if (!is_in(type.scalar, info_.families))
             fail(fmt::format(
                 "{} takes {}, not {}{}", name(), describe_families(info_.families), to_string(type),
-                is_in(type.scalar, family::minifloat) ? "; convert it with `as f32` first" : ""));
+                is_in(type.scalar, family::minifloat | family::packed) ? "; convert it with `as f32` first"
+                                                                       : ""));
         return type;
     }
 
@@ -117,7 +120,8 @@ private:
 
     Type complex() const {
         const Type part = common(0);
-        if (size_of(part.scalar) < 4) fail("a complex number's parts are f32 or f64, not " + to_string(part));
+        if (part.scalar != Scalar::F32 && part.scalar != Scalar::F64)
+            fail("a complex number's parts are f32 or f64, not " + to_string(part));
         return part.with(part.scalar == Scalar::F32 ? Scalar::C32 : Scalar::C64);
     }
 
@@ -128,7 +132,9 @@ private:
             fail(fmt::format("cannot {} {} as {}: {}", verb, to_string(from), to_string(to), reason));
         };
         if (op_.code == Opcode::Cast) {
-            if (from.lanes != to.lanes) refuse("convert", "the numbers of lanes differ");
+            if (from.lanes * packing_of(from.scalar) != to.lanes * packing_of(to.scalar))
+                refuse("convert", "the numbers of lanes differ");
+            if (to.lanes > max_line_lanes) refuse("convert", "a line has at most 64 lanes");
             if (is_complex(from.scalar) && !is_complex(to.scalar))
                 refuse("convert", "take `real`, `imag` or `abs`");
         } else if (from.scalar == Scalar::Bool || to.scalar == Scalar::Bool) {

@@ -13,7 +13,8 @@ constexpr Scalar widened(Scalar type) {
 /// The only types of values that engines see: bool, and 32- and 64-bit integers and floats.
 constexpr bool is_core_type(Type type) {
     return !type.is_line() &&
-           (type.scalar == Scalar::Bool || (size_of(type.scalar) >= 4 && !is_complex(type.scalar)));
+           (type.scalar == Scalar::Bool ||
+            (size_of(type.scalar) >= 4 && !is_complex(type.scalar) && !is_f32_alias(type.scalar)));
 }
 
 /// Applies the op's signature to its operands and regions, and gives the types of its results.

@@ -1,6 +1,7 @@
 #include "ir/verify.hpp"
 
 #include "ir/diagnostic.hpp"
+#include "ir/limits.hpp"
 #include "ir/scalar_meaning.hpp"
 #include "ir/typing.hpp"
 
@@ -141,6 +142,12 @@ bool is_core(const Kernel& kernel, const Op& op) {
 void verify(const Kernel& kernel) {
     if (!std::ranges::is_partitioned(kernel.memories, &Memory::is_parameter))
         reject(kernel, kernel.location, "parameters must be declared before any array");
+    const Dim3 cluster = kernel.cluster;
+    if (std::max({cluster.x, cluster.y, cluster.z}) > limits::cubes_per_cluster || cluster.volume() == 0 ||
+        cluster.volume() > limits::cubes_per_cluster)
+        reject(kernel, kernel.location,
+               fmt::format("a cluster has 1 to {} cubes, not {} x {} x {}", limits::cubes_per_cluster,
+                           cluster.x, cluster.y, cluster.z));
     Verifier(kernel).region(kernel.body, nullptr, {});
 }
 

@@ -8,7 +8,8 @@ namespace {
 class Geometry {
 public:
     Geometry(Builder& builder, const Specialisation& specialisation)
-        : builder_(builder), dim_(specialisation.dim), plane_(specialisation.plane) {}
+        : builder_(builder), dim_(specialisation.dim), cluster_(builder.kernel().cluster),
+          plane_(specialisation.plane) {}
 
     Term lower(Builtin builtin) const {
         if (builtin == Builtin::PlaneDim) return count(plane_);
@@ -35,6 +36,8 @@ private:
             return inner * dim_[axis] == dim_.volume() ? position : position % dim_[axis];
         }
         case Builtin::CubeDim: return count(dim_[axis]);
+        case Builtin::CubeClusterDim: return count(cluster_[axis]);
+        case Builtin::CubePosCluster: return along(Builtin::CubePos, axis) % cluster_[axis];
         case Builtin::AbsolutePos:
             return along(Builtin::CubePos, axis) * dim_[axis] + along(Builtin::UnitPos, axis);
         default: return core(static_cast<Builtin>(static_cast<unsigned>(family) + 1 + axis));
@@ -44,6 +47,15 @@ private:
     Term flattened(Builtin family) const {
         if (family == Builtin::UnitPos) return core(family);
         if (family == Builtin::CubeDim) return count(dim_.volume());
+        if (family == Builtin::CubeClusterDim) return count(cluster_.volume());
+        if (family == Builtin::CubePosCluster) {
+            Term rank = count(0);
+            for (const unsigned axis : {2U, 1U, 0U}) {
+                rank = rank * cluster_[axis];
+                rank = rank + along(family, axis);
+            }
+            return rank;
+        }
         if (family == Builtin::CubeCount) {
             const Term area = wide(family, 0) * wide(family, 1);
             return area * wide(family, 2);
@@ -61,6 +73,7 @@ private:
 
     Builder& builder_;
     Dim3 dim_;
+    Dim3 cluster_;
     u32 plane_;
 };
 

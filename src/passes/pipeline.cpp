@@ -12,8 +12,10 @@
 #include "passes/lower_composites.hpp"
 #include "passes/lower_division.hpp"
 #include "passes/lower_exits.hpp"
+#include "passes/lower_f32_aliases.hpp"
 #include "passes/lower_locals.hpp"
 #include "passes/lower_math.hpp"
+#include "passes/lower_matrices.hpp"
 #include "passes/lower_planes.hpp"
 #include "passes/order_planes.hpp"
 #include "passes/pad_rows.hpp"
@@ -66,12 +68,14 @@ private:
 
     /// Each of these may emit what a later one lowers.
     void to_scalars() {
+        run("lower_matrices", lower_matrices, specialisation_);
         run("lower_exits", lower_exits);
         run("promote_variables", promote_variables);
         run("checked_io", checked_io, specialisation_.bounds);
         run("lower_planes", lower_planes, specialisation_.plane);
         run("lower_builtins", lower_builtins, specialisation_);
         run("split_lines", split_lines);
+        run("lower_f32_aliases", lower_f32_aliases);
         run("lower_composites", lower_composites);
         run("lower_complex", lower_complex);
         run("promote_narrow", promote_narrow);

@@ -6,6 +6,9 @@
 
 namespace cuberef::passes {
 
+/// How a matrix product rounds.
+enum class MatrixRule : u8 { FmaChain, H100 };
+
 /// What a kernel is specialised on. The cube count and the arguments stay run-time values.
 struct Specialisation {
     Dim3 dim;
@@ -17,6 +20,7 @@ struct Specialisation {
     bool large_buffers = false;
     /// A buffer of this launch is larger than a CPU's caches.
     bool exceeds_caches = false;
+    MatrixRule matrix_rule = MatrixRule::FmaChain;
 
     u32 units() const { return static_cast<u32>(dim.volume()); }
     friend bool operator==(const Specialisation&, const Specialisation&) = default;

@@ -122,7 +122,8 @@ private:
 
     Term float_op(const Op& op, Scalar type) {
         // Minifloats have only == and !=, which compare bits.
-        if (is_in(type, family::minifloat)) return term(emit_like(op, mapped(op.operands)).front());
+        if (is_in(type, family::minifloat | family::packed))
+            return term(emit_like(op, mapped(op.operands)).front());
         Values wide;
         for (const Value old : op.operands)
             wide.push_back(numeric(old));

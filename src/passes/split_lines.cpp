@@ -33,6 +33,11 @@ private:
         case Opcode::Magnitude: return bind(op.result(), sqrt(dot(op.operands[0], op.operands[0])));
         case Opcode::Normalize: return bind(op.result(), normalize(op.operands[0]));
         case Opcode::Reinterpret: return bind(op.result(), reinterpret(parts(op.operands[0]), op.type));
+        case Opcode::Cast:
+            if (packing_of(op.type.scalar) == packing_of(op.operands[0].scalar())) break;
+            return bind(op.result(), packing_of(op.type.scalar) > 1
+                                         ? pack(parts(op.operands[0]))
+                                         : unpack(parts(op.operands[0]), op.type.scalar));
         default: break;
         }
         if (is_atomic(op.code) && op.type.is_line()) return atomic(op);
@@ -50,6 +55,28 @@ private:
         for (const Value value : op.operands)
             operands.push_back(parts(value)[value.type.is_line() ? lane : 0]);
         return operands;
+    }
+
+    Values pack(const Values& lanes) {
+        const auto nibble = [&](Value lane) {
+            return term(lane).cast(Scalar::E2M1).reinterpret(Scalar::U8) & 15;
+        };
+        Values pairs;
+        for (std::size_t i = 0; i < lanes.size(); i += 2) {
+            const Term low = nibble(lanes[i]);
+            pairs.push_back((low | (nibble(lanes[i + 1]) << 4)).reinterpret(Scalar::E2M1x2));
+        }
+        return pairs;
+    }
+
+    Values unpack(const Values& pairs, Scalar to) {
+        Values lanes;
+        for (const Value pair : pairs) {
+            const Term byte = term(pair).reinterpret(Scalar::U8);
+            for (const Term nibble : {byte & 15, byte >> 4})
+                lanes.push_back(nibble.reinterpret(Scalar::E2M1).cast(to));
+        }
+        return lanes;
     }
 
     // Each lane is atomic by itself. A stray index is first limited, so that scaling cannot wrap it.

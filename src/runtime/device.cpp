@@ -59,13 +59,15 @@ public:
           workers(options.threads) {}
 
     passes::Specialisation specialisation(Dim3 dim) const {
-        return {.dim = dim, .plane = options.plane, .bounds = options.bounds};
+        return {
+            .dim = dim, .plane = options.plane, .bounds = options.bounds, .matrix_rule = profile.matrix_rule};
     }
 
     /// The variant for this launch, with code for the engine that it starts on.
     Variant& prepare(KernelState& kernel, Dim3 cubes, Dim3 dim, const Bindings& bindings,
                      LaunchReport& report) const {
         check_limits(profile, kernel.ir(), cubes, dim);
+        kernel.check_features(profile);
         passes::Specialisation wanted = specialisation(dim);
         wanted.aliased = bindings.aliased();
         wanted.large_buffers = bindings.largest_bytes() > ir::limits::array_bytes;
@@ -132,7 +134,8 @@ LaunchReport Device::launch(const Kernel& kernel, Dim3 cubes, Dim3 dim,
 }
 
 std::string Device::listing(const Kernel& kernel, Dim3 dim, Listing form) const {
-    check_limits(state_->profile, kernel.ir(), {}, dim);
+    check_limits(state_->profile, kernel.ir(), kernel.ir().cluster, dim);
+    kernel.state_->check_features(state_->profile);
     Seconds unused{};
     const passes::Lowered& lowered = kernel.state_->variant(state_->specialisation(dim), unused).lowered();
     if (form == Listing::Lowered) return text::print(lowered.kernel);

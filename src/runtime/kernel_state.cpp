@@ -5,6 +5,8 @@
 #include "ir/verify.hpp"
 #include "jit/jit.hpp"
 
+#include <algorithm>
+
 namespace cuberef {
 namespace runtime {
 namespace {
@@ -47,6 +49,13 @@ KernelState::KernelState(ir::Kernel kernel) : kernel_(std::move(kernel)) {
             parameters_.push_back(
                 {memory.name, memory.element, memory.space == ir::Space::Global, memory.writable});
     }
+}
+
+void KernelState::check_features(const Profile& profile) {
+    const std::scoped_lock lock(mutex_);
+    if (std::ranges::find(suitable_, &profile) != suitable_.end()) return;
+    runtime::check_features(profile.features(), profile.name, kernel_);
+    suitable_.push_back(&profile);
 }
 
 Variant& KernelState::variant(const passes::Specialisation& specialisation, Seconds& compile_time) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/executable.hpp"
-#include "passes/pipeline.hpp"
+#include "runtime/profile.hpp"
 
 #include <cuberef/kernel.hpp>
 
@@ -51,6 +51,8 @@ public:
 
     const ir::Kernel& ir() const { return kernel_; }
     std::span<const Parameter> parameters() const { return parameters_; }
+    /// Throws `LaunchError` if the profile lacks a feature. One that has them all is not examined again.
+    void check_features(const Profile& profile);
     /// Adds any time that it spends on passes to `compile_time`.
     Variant& variant(const passes::Specialisation& specialisation, Seconds& compile_time);
 
@@ -59,6 +61,7 @@ private:
     std::vector<Parameter> parameters_;
     std::mutex mutex_;
     std::list<Variant> variants_;
+    std::vector<const Profile*> suitable_;
 };
 
 } // namespace cuberef::runtime

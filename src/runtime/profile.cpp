@@ -13,18 +13,33 @@ constexpr u64 kib = 1024;
 constexpr u64 local_bytes = 512 * kib;
 
 constexpr auto profiles = std::to_array<Profile>({
-    {"default", 32, 1024, {1024, 1024, 1024}, {any, any, any}, 227 * kib},
-    {"cuda", 32, 1024, {1024, 1024, 64}, {signed_limit, 65535, 65535}, 48 * kib},
-    {"h100", 32, 1024, {1024, 1024, 64}, {signed_limit, 65535, 65535}, 227 * kib},
-    {"hip", 64, 1024, {1024, 1024, 1024}, {signed_limit, 65535, 65535}, 64 * kib},
-    {"metal", 32, 1024, {1024, 1024, 1024}, {any, any, any}, 32 * kib},
-    {"webgpu", 32, 256, {256, 256, 64}, {65535, 65535, 65535}, 16 * kib},
+    {"default", 32, 1024, {1024, 1024, 1024}, {any, any, any}, 227 * kib, any, [] { return Features{}; }},
+    {"cuda", 32, 1024, {1024, 1024, 64}, {signed_limit, 65535, 65535}, 48 * kib, 8, cuda_features},
+    {"h100",
+     32,
+     1024,
+     {1024, 1024, 64},
+     {signed_limit, 65535, 65535},
+     227 * kib,
+     8,
+     h100_features,
+     passes::MatrixRule::H100},
+    {"hip", 64, 1024, {1024, 1024, 1024}, {signed_limit, 65535, 65535}, 64 * kib, 1, hip_features},
+    {"metal", 32, 1024, {1024, 1024, 1024}, {any, any, any}, 32 * kib, 1, metal_features},
+    {"webgpu", 32, 256, {256, 256, 64}, {65535, 65535, 65535}, 16 * kib, 1, webgpu_features},
 });
 
 u64 bytes_in(const ir::Kernel& kernel, ir::Space space) {
     u64 bytes = 0;
     for (const ir::Memory& memory : kernel.memories)
         if (memory.space == space) bytes += memory.bytes();
+    return bytes;
+}
+
+u64 fragment_bytes(const ir::Kernel& kernel) {
+    u64 bytes = 0;
+    for (const ir::Fragment& fragment : kernel.fragments)
+        bytes += u64{fragment.rows()} * fragment.columns() * size_of(fragment.element);
     return bytes;
 }
 
@@ -55,10 +70,16 @@ void check_limits(const Profile& profile, const ir::Kernel& kernel, Dim3 cubes, 
         const std::string_view letter = std::string_view("xyz").substr(axis, 1);
         check(dim[axis], profile.cube_dim[axis], "units along ", letter);
         check(cubes[axis], profile.cube_count[axis], "cubes along ", letter);
+        if (kernel.cluster[axis] > 1 && cubes[axis] % kernel.cluster[axis] != 0)
+            throw LaunchError(
+                fmt::format("error: kernel \"{}\": {} cubes along {} do not make whole clusters of {}",
+                            kernel.name, cubes[axis], letter, kernel.cluster[axis]));
     }
+    check(volume(kernel.cluster), profile.cubes_per_cluster, "cubes per cluster");
     check(volume(cubes), u64{1} << 62, "cubes");
     check(bytes_in(kernel, ir::Space::Shared), profile.shared_bytes, "bytes of shared memory");
     check(bytes_in(kernel, ir::Space::Local), local_bytes, "bytes of local arrays per unit");
+    check(fragment_bytes(kernel), local_bytes, "bytes of matrices per plane");
 }
 
 } // namespace cuberef::runtime

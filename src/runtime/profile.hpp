@@ -1,10 +1,11 @@
 #pragma once
 
-#include "ir/kernel.hpp"
+#include "passes/pipeline.hpp"
+#include "runtime/features.hpp"
 
 namespace cuberef::runtime {
 
-/// The geometry and limits of an emulated device.
+/// The geometry, limits and features of an emulated device.
 struct Profile {
     std::string_view name;
     u32 plane;
@@ -12,6 +13,9 @@ struct Profile {
     Dim3 cube_dim;
     Dim3 cube_count;
     u64 shared_bytes;
+    u32 cubes_per_cluster;
+    Features (*features)();
+    passes::MatrixRule matrix_rule = passes::MatrixRule::FmaChain;
 };
 
 /// Throws `InputError`, with the names that there are.

@@ -1,5 +1,6 @@
 #include "text/expression_printer.hpp"
 
+#include "ir/matrix.hpp"
 #include "text/literal.hpp"
 
 #include <fmt/core.h>
@@ -33,7 +34,7 @@ std::string ExpressionPrinter::zero(Type type) const {
 }
 
 std::string ExpressionPrinter::element(const ir::Op& op) const {
-    return fmt::format("{}[{}]", array(op), value(op.operands[0], kernel_.address));
+    return fmt::format("{}[{}]", array(op.target, op.type), value(op.operands[0], kernel_.address));
 }
 
 std::string ExpressionPrinter::stored(const ir::Op& op) const {
@@ -55,12 +56,14 @@ ExpressionPrinter::Phrase ExpressionPrinter::phrase(const ir::Op& op) const {
                 precedence};
     }
     if (ir::is_load(op.code)) return load(op);
+    if (ir::is_matrix_op(op.code))
+        return {fmt::format("{}({})", ir::info(op.code).spelling, matrix_arguments(op))};
     if (op.code == Opcode::MakeComplex && !op.result().type.is_line())
         return {construction(op.result().type, operands)};
 
     switch (op.code) {
     case Opcode::Builtin: return {std::string(ir::builtin_names[op.target])};
-    case Opcode::Length: return {fmt::format("len({})", array(op))};
+    case Opcode::Length: return {fmt::format("len({})", array(op.target, op.type))};
     case Opcode::Get: return {names_.variable(op.target)};
     case Opcode::Cast:
         return {fmt::format("{} as {}", value(operands[0], {}, Precedence::Cast), to_string(op.type)),
@@ -131,11 +134,32 @@ std::string ExpressionPrinter::construction(Type type, std::span<const Value> pa
     return text + ")";
 }
 
-std::string ExpressionPrinter::array(const ir::Op& op) const {
-    const ir::Memory& memory = kernel_.memories[op.target];
-    const std::string& name = names_.memory(op.target);
-    if (op.type == memory.element && memory.space != ir::Space::Argument) return name;
-    return fmt::format("view::<{}>({})", to_string(op.type), name);
+std::string ExpressionPrinter::matrix_arguments(const ir::Op& op) const {
+    const ir::Values& operands = op.operands;
+    if (ir::is_mma(op.code)) {
+        std::string text;
+        for (const Value given : operands)
+            text += (text.empty() ? "" : ", ") + alone(given);
+        return text;
+    }
+    if (!ir::is_cmma(op.code)) return fmt::format("{}, {}", element(op), typed(operands[1]));
+    const std::string& target = names_.fragment(op.target);
+    const auto source = [&](std::size_t i) { return names_.fragment(operands[i].bits()); };
+    if (op.code == Opcode::CmmaFill) return fmt::format("{}, {}", target, typed(operands[0]));
+    if (op.code == Opcode::CmmaCast) return fmt::format("{}, {}", target, source(0));
+    if (op.code == Opcode::CmmaExecute)
+        return fmt::format("{}, {}, {}, {}", source(0), source(1), source(2), target);
+    return fmt::format("{}, {}[{}], {}, {}", target, array(static_cast<u32>(operands[0].bits()), op.type),
+                       value(operands[1], kernel_.address), value(operands[2], kernel_.address),
+                       operands[2].type.is_line() ? typed(operands[3])
+                                                  : std::string(ir::layout_names[operands[3].bits()]));
+}
+
+std::string ExpressionPrinter::array(u32 number, Type as) const {
+    const ir::Memory& memory = kernel_.memories[number];
+    const std::string& name = names_.memory(number);
+    if (as == memory.element && memory.space != ir::Space::Argument) return name;
+    return fmt::format("view::<{}>({})", to_string(as), name);
 }
 
 } // namespace cuberef::text

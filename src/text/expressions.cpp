@@ -1,7 +1,10 @@
 #include "text/expressions.hpp"
 
+#include "ir/complex_contract.hpp"
+
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace cuberef::text {
@@ -11,8 +14,12 @@ using ir::Value;
 
 namespace {
 
+constexpr auto matrix_helpers =
+    std::to_array<std::string_view>({"mma_row", "mma_col", "tensor_layout", "tensor_slice", "tensor_view"});
+
 std::vector<std::string_view> function_names() {
-    std::vector<std::string_view> names{"reinterpret"};
+    std::vector<std::string_view> names(matrix_helpers.begin(), matrix_helpers.end());
+    names.emplace_back("reinterpret");
     for (std::size_t i = 0; i < ir::op_table.size(); ++i)
         if (is_function(static_cast<Opcode>(i))) names.push_back(ir::op_table[i].spelling);
     return names;
@@ -45,9 +52,13 @@ Operand Expressions::expression(Precedence loosest) {
 }
 
 Operand Expressions::short_circuit(const Operand& left, const Token& symbol, Precedence precedence) {
+    ir::Values complex_sides;
     const auto side = [&](const Operand& operand) {
-        return expect_type(operands_.settle(operand, Scalar::Bool), Scalar::Bool, symbol.location,
-                           "each side of " + cite(symbol.text));
+        const Value value = operands_.settle(operand, Scalar::Bool);
+        if (!is_complex(value.scalar()))
+            return expect_type(value, Scalar::Bool, symbol.location, "each side of " + cite(symbol.text));
+        complex_sides.push_back(value);
+        return ir::boolean(false);
     };
     const bool either = precedence == Precedence::Either;
     const Value condition = side(left);
@@ -56,6 +67,7 @@ Operand Expressions::short_circuit(const Operand& left, const Token& symbol, Pre
     ir::Region otherwise{.yields = {ir::boolean(either)}};
     if (either) std::swap(then, otherwise);
     builder_.set_location(symbol.location);
+    if (!complex_sides.empty()) builder_.defer_error(ir::rejection(symbol.text, complex_sides));
     return builder_.if_(condition, std::move(then), std::move(otherwise)).front();
 }
 
@@ -139,12 +151,14 @@ std::optional<Operand> Expressions::call() {
         return builder_.reinterpret(value, type);
     }
     if (const std::optional<Type> type = parse_type(name.text)) return construct(*type, name);
+    if (std::ranges::count(matrix_helpers, name.text) > 0) return matrix_helper(name);
 
     const std::optional<Opcode> code = find_function(name.text);
     if (!code)
         tokens_.fail(name.location, fmt::format("unknown function {}{}", cite(name.text),
                                                 suggestion(name.text, function_names())));
     if (code == Opcode::Length) return length(name);
+    if (ir::info(*code).signature == ir::Signature::Matrix) return matrix_op(*code, name);
     if (ir::is_atomic(*code)) {
         const ir::Values old = atomic(*code, name);
         return old.empty() ? std::optional<Operand>() : old[0];

@@ -36,6 +36,9 @@ public:
     /// Empty for a function that gives nothing.
     std::optional<Operand> call();
 
+    /// `A<f16, 16, 16, 16>`.
+    ir::Fragment fragment_type();
+
     Place place();
     ir::Value read(const Place& place);
     void write(const Place& place, ir::Value value);
@@ -53,6 +56,17 @@ private:
     /// A name or a view, without indices.
     Place named();
     void write_lane(const Place& place, ir::Value lane, ir::Value value);
+
+    std::optional<Operand> matrix_op(ir::Opcode code, const Token& name);
+    void cmma_arguments(ir::Op& op);
+    u32 fragment();
+    Place matrix_start();
+    /// Takes a comma first.
+    ir::Value next_argument(Scalar type);
+    /// A function that has no op of its own: an mma's row or column, or a tensor layout or view.
+    ir::Value matrix_helper(const Token& name);
+    ir::Value mma_index(const Token& name);
+    ir::Value tensor_layout(const Token& name);
 
     Tokens& tokens_;
     ir::Builder& builder_;

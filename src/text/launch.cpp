@@ -94,16 +94,8 @@ LaunchValue read_value(Tokens& tokens, const ir::Memory& parameter) {
 
 /// `name(x, y, z)`, unless `extents` is already known or something else comes next.
 bool accept_extents(Tokens& tokens, std::string_view name, std::optional<Dim3>& extents) {
-    if (extents || !tokens.accept(name)) return false;
-    const ir::Location location = tokens.expect("(").location;
-    std::vector<u32> sizes;
-    tokens.list(")", [&] {
-        sizes.push_back(static_cast<u32>(expect_fit(tokens, expect_literal(tokens), Scalar::U32).bits()));
-    });
-    if (sizes.empty() || sizes.size() > 3)
-        tokens.fail(location, fmt::format("`{}` takes 1 to 3 numbers, not {}", name, sizes.size()));
-    sizes.resize(3, 1);
-    extents = Dim3(sizes[0], sizes[1], sizes[2]);
+    if (extents || !tokens.at(name)) return false;
+    extents = read_extents(tokens);
     return true;
 }
 
@@ -126,6 +118,19 @@ bool is_spelled_out(std::string_view text) {
 }
 
 } // namespace
+
+Dim3 read_extents(Tokens& tokens) {
+    const std::string_view name = tokens.next().text;
+    const ir::Location location = tokens.expect("(").location;
+    std::vector<u32> sizes;
+    tokens.list(")", [&] {
+        sizes.push_back(static_cast<u32>(expect_fit(tokens, expect_literal(tokens), Scalar::U32).bits()));
+    });
+    if (sizes.empty() || sizes.size() > 3)
+        tokens.fail(location, fmt::format("`{}` takes 1 to 3 numbers, not {}", name, sizes.size()));
+    sizes.resize(3, 1);
+    return {sizes[0], sizes[1], sizes[2]};
+}
 
 i64 float_rank(Scalar type, u64 bits) {
     const u64 sign = ir::float_format(type).sign_bit();

@@ -42,4 +42,7 @@ std::string no_such_parameter(const ir::Kernel& kernel, std::string_view name);
 /// Nothing for a launch that gives nothing.
 std::string print(const Launch& launch, const ir::Kernel& kernel);
 
+/// `name(x, y, z)`, where y and z are optional.
+Dim3 read_extents(Tokens& tokens);
+
 } // namespace cuberef::text

@@ -98,8 +98,8 @@ std::optional<u64> named_bits(Scalar type, std::string_view name) {
     if (!is_float(type)) return std::nullopt;
     const ir::FloatFormat format = ir::float_format(type);
     if (name == "MAX") return format.largest();
-    if (name == "MIN") return format.sign_bit() | format.largest();
-    if (name == "NAN") return format.canonical_nan();
+    if (name == "MIN") return type == Scalar::UE8M0 ? 0 : format.sign_bit() | format.largest();
+    if (name == "NAN" && format.has_nan) return format.canonical_nan();
     if (name == "INFINITY" && format.has_infinity) return format.infinity();
     if (name == "NEG_INFINITY" && format.has_infinity) return format.sign_bit() | format.infinity();
     return std::nullopt;
@@ -108,7 +108,8 @@ std::optional<u64> named_bits(Scalar type, std::string_view name) {
 /// What follows `T::`.
 u64 read_associated(Tokens& tokens, Type type) {
     const Token& name = tokens.expect_name();
-    if (name.text == "from_bits" && is_float(type.scalar) && !type.is_line()) {
+    if (name.text == "from_bits" && (is_float(type.scalar) || packing_of(type.scalar) > 1) &&
+        !type.is_line()) {
         tokens.expect("(");
         if (tokens.peek().kind != Token::Kind::Number)
             tokens.fail(tokens.peek().location, "`from_bits` takes a number; for a value, use `reinterpret`");
@@ -140,7 +141,12 @@ double magnitude_for(Scalar type, const std::string& scientific) {
 std::optional<u64> float_magnitude(const Literal& literal, Scalar type) {
     if (literal.form == Form::Nan) return named_bits(type, "NAN");
     if (literal.form == Form::Infinity) return named_bits(type, "INFINITY");
-    const double value = magnitude_for(type, literal.scientific);
+    double value = magnitude_for(type, literal.scientific);
+    if (type == Scalar::UE8M0) {
+        // By way of f32, so that the shortest digits of a power of two do not round up to the next.
+        value = decode_float(Scalar::F32, encode_float(Scalar::F32, value));
+        if (value == 0 || literal.negative) return std::nullopt;
+    }
     // Halving keeps a type that saturates from hiding the overflow.
     const double top = decode_float(type, ir::float_format(type).largest());
     if (encode_float(type, value / 2) > encode_float(type, top / 2)) return std::nullopt;
@@ -215,8 +221,8 @@ std::optional<ir::Value> fit(const Literal& literal, Scalar type) {
         if (!bits) return std::nullopt;
         return ir::constant(type, *bits | (literal.negative ? ir::float_format(type).sign_bit() : 0));
     }
-    if (!is_integer(type) || literal.is_float() || literal.integer() < smallest(type) ||
-        literal.integer() > largest(type))
+    if (!is_in(type, family::integer | family::packed) || literal.is_float() ||
+        literal.integer() < smallest(type) || literal.integer() > largest(type))
         return std::nullopt;
     return ir::constant(type, static_cast<u64>(literal.integer()));
 }
@@ -231,6 +237,9 @@ ir::Value expect_fit(const Tokens& tokens, const Literal& literal, Scalar type) 
                     fmt::format("{} is {}, not {}", text, to_string(*literal.type), wanted));
     if (type == Scalar::Bool)
         tokens.fail(literal.location, fmt::format("{} is a number, not bool; write `true` or `false`", text));
+    if (packing_of(type) > 1)
+        tokens.fail(literal.location,
+                    fmt::format("{} is written as its byte, such as 0x21, not {}", wanted, text));
     if (literal.is_float() && is_integer(type))
         tokens.fail(literal.location, fmt::format("{} is a float, not {}", text, wanted));
     tokens.fail(literal.location, fmt::format("{} does not fit {}", text, wanted));
@@ -281,7 +290,11 @@ std::string spell(ir::Value constant, bool suffix) {
         suffix ? fmt::format("{}{}", size_of(type) == 1 && is_float(type) ? "_" : "", name) : "";
     if (is_signed(type)) return fmt::format("{}{}", ir::sign_extend(type, bits), tail);
     if (is_integer(type)) return fmt::format("{}{}", bits, tail);
-    if (std::isfinite(decode_float(type, bits))) return shortest_decimal(type, bits) + tail;
+    if (packing_of(type) > 1)
+        return fmt::format(fmt::runtime(suffix ? "{1}::from_bits(0x{0:02X})" : "0x{0:02X}"), bits, name);
+    const bool has_spare_bits = bits / 2 >= ir::float_format(type).sign_bit();
+    if (std::isfinite(decode_float(type, bits)) && !has_spare_bits)
+        return shortest_decimal(type, bits) + tail;
     for (const std::string_view special : {"NAN", "INFINITY", "NEG_INFINITY"})
         if (named_bits(type, special) == bits) return fmt::format("{}::{}", name, special);
     return fmt::format("{}::from_bits(0x{:X})", name, bits);

@@ -23,6 +23,8 @@ Names::Names(const ir::Kernel& kernel)
         chosen_.insert(variable.name);
     for (const ir::Memory& memory : kernel.memories)
         memories_.push_back(unique(memory.name));
+    for (const ir::Fragment& fragment : kernel.fragments)
+        fragments_.push_back(unique(fragment.name));
 }
 
 const std::string& Names::declare_variable(u32 number) {

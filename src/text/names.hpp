@@ -15,6 +15,7 @@ public:
     explicit Names(const ir::Kernel& kernel);
 
     const std::string& memory(u32 number) const { return memories_[number]; }
+    const std::string& fragment(u64 number) const { return fragments_[number]; }
     const std::string& variable(u32 number) const { return variables_[number]; }
     const std::string& of(ir::Value value) const { return values_[value.id()]; }
 
@@ -29,7 +30,7 @@ private:
     std::string unique(std::string_view wanted);
 
     const ir::Kernel& kernel_;
-    std::vector<std::string> memories_, variables_, values_;
+    std::vector<std::string> memories_, fragments_, variables_, values_;
     /// Each name in use, with the last number appended to tell another from it.
     std::unordered_map<std::string, u32> taken_;
     /// What the author chose, which temporaries leave free.

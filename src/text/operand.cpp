@@ -86,7 +86,10 @@ Value Operands::settle_unlike(Opcode code, std::span<const Operand> operands, st
 Value Operands::cast(const Operand& operand, Type to, ir::Location location) {
     // As in Rust, `0.1 as f64` is that f64 and not a widened f32.
     std::optional<Value> direct;
-    if (operand.steps.size() == 1) direct = fit(std::get<Literal>(operand.steps[0]), component_of(to.scalar));
+    // A literal of these types is not what a cast to them gives.
+    const bool differs = to.scalar == Scalar::TF32 || packing_of(to.scalar) > 1;
+    if (operand.steps.size() == 1 && !differs)
+        direct = fit(std::get<Literal>(operand.steps[0]), component_of(to.scalar));
     const Value value = direct ? *direct : settle(operand);
     builder_.set_location(location);
     const Value result = builder_.cast(value, to);

@@ -35,6 +35,8 @@ Place Expressions::named() {
     switch (binding->kind) {
     case Kind::Variable: return {name, *binding, kernel.variables[binding->target].type};
     case Kind::Memory: return {name, *binding, kernel.memories[binding->target].element};
+    case Kind::Fragment:
+        tokens_.fail(name.location, cite(name.text) + " is a matrix, which only the `cmma_` functions take");
     case Kind::Value: break;
     }
     return {name, *binding, binding->value.type};
@@ -76,6 +78,7 @@ void Expressions::write(const Place& place, Value value) {
     const u32 target = place.binding.target;
     builder_.set_location(place.name.location);
     switch (place.binding.kind) {
+    case Kind::Fragment:
     case Kind::Value:
         tokens_.fail(place.name.location,
                      fmt::format("cannot assign to {}; declare it with `let mut`", cite(place.name.text)));

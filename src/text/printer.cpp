@@ -1,4 +1,5 @@
 #include "ir/limits.hpp"
+#include "ir/matrix.hpp"
 #include "text/expression_printer.hpp"
 #include "text/literal.hpp"
 #include "text/text.hpp"
@@ -27,10 +28,14 @@ public:
 
     std::string whole_kernel() {
         if (kernel_.address != Scalar::U32) line("#[address({})]", to_string(kernel_.address));
+        if (const Dim3 cluster = kernel_.cluster; cluster != Dim3{})
+            line("#[cluster({}, {}, {})]", cluster.x, cluster.y, cluster.z);
         line("kernel {}({}) {{", legal_name(kernel_.name), parameters());
         ++depth_;
         for (u32 i = 0; i < kernel_.memories.size(); ++i)
             if (!kernel_.memories[i].is_parameter()) array(kernel_.memories[i], names_.memory(i));
+        for (u32 i = 0; i < kernel_.fragments.size(); ++i)
+            matrix(kernel_.fragments[i], names_.fragment(i));
         statements(kernel_.body.ops, nullptr);
         --depth_;
         line("}}");
@@ -70,6 +75,12 @@ private:
             list += spell_scalar(type, &memory.data[i * size_of(type)]);
         }
         line("const {} = [{}];", declared, list);
+    }
+
+    void matrix(const ir::Fragment& fragment, const std::string& name) {
+        const auto [m, n, k] = fragment.shape;
+        line("matrix {}: {}<{}, {}, {}, {}>;", name, ir::role_names[static_cast<std::size_t>(fragment.role)],
+             to_string(fragment.element), m, n, k);
     }
 
     /// `owner` is the loop that a `BreakIf` among them leaves.

@@ -6,10 +6,10 @@ namespace cuberef::text {
 
 /// What a name stands for.
 struct Binding {
-    enum class Kind : u8 { Value, Variable, Memory };
+    enum class Kind : u8 { Value, Variable, Memory, Fragment };
 
     Kind kind = Kind::Value;
-    /// The variable's or memory's number.
+    /// The variable's, memory's or fragment's number.
     u32 target = 0;
     ir::Value value{};
 };

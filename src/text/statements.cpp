@@ -1,6 +1,8 @@
 #include "text/statements.hpp"
 
+#include "ir/matrix.hpp"
 #include "text/expressions.hpp"
+#include "text/launch.hpp"
 
 #include <fmt/core.h>
 
@@ -17,7 +19,8 @@ public:
     Statements(Tokens& tokens, ir::Kernel& kernel) : tokens_(tokens), kernel_(kernel), builder_(kernel) {}
 
     void whole_kernel() {
-        if (tokens_.at("#")) address_attribute();
+        while (tokens_.at("#"))
+            tokens_.at("cluster", 2) ? cluster_attribute() : address_attribute();
         kernel_.location = tokens_.expect("kernel").location;
         kernel_.name = tokens_.expect_name().text;
         tokens_.expect("(");
@@ -39,6 +42,13 @@ private:
         if (!tokens_.at("u32") && !tokens_.at("u64")) tokens_.fail_expecting("`u32` or `u64`");
         kernel_.address = tokens_.expect_type().scalar;
         tokens_.expect(")");
+        tokens_.expect("]");
+    }
+
+    void cluster_attribute() {
+        tokens_.expect("#");
+        tokens_.expect("[");
+        kernel_.cluster = read_extents(tokens_);
         tokens_.expect("]");
     }
 
@@ -99,6 +109,7 @@ private:
         if (tokens_.at("const")) return array(Space::Constant);
         if (tokens_.at("shared") && before_name) return array(Space::Shared);
         if (tokens_.at("local") && before_name) return array(Space::Local);
+        if (tokens_.at("matrix") && before_name) return matrix();
         if (tokens_.at("break")) return exit(Opcode::Break);
         if (tokens_.at("continue")) return exit(Opcode::Continue);
         if (tokens_.at("return")) return exit(Opcode::Return);
@@ -171,6 +182,16 @@ private:
         declare(name, std::move(memory));
     }
 
+    void matrix() {
+        tokens_.next();
+        const Token& name = tokens_.expect_name();
+        tokens_.expect(":");
+        ir::Fragment fragment = expressions_.fragment_type();
+        fragment.name = name.text;
+        builder_.set_location(name.location);
+        scopes_.bind(name.text, {Binding::Kind::Fragment, ir::add_fragment(builder_, std::move(fragment))});
+    }
+
     void assignment() {
         const Place place = expressions_.place();
         const Token& symbol = tokens_.peek();
@@ -181,7 +202,13 @@ private:
         tokens_.next();
 
         Operand value = expressions_.expression();
-        if (combine) value = operands_.apply(*combine, {expressions_.read(place), value}, symbol.location);
+        if (combine && is_complex(place.type.scalar)) {
+            const ir::Values both{expressions_.read(place), operands_.settle(value, place.type.scalar)};
+            builder_.set_location(symbol.location);
+            value = builder_.apply_in_place(*combine, both);
+        } else if (combine) {
+            value = operands_.apply(*combine, {expressions_.read(place), value}, symbol.location);
+        }
         expressions_.write(place, operands_.settle(value, place.type.scalar));
     }
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <set>
 
 namespace cuberef {
@@ -56,6 +57,11 @@ TEST(DslAgreement, CompileTimeTypesAreThoseOfTheIr) {
             for (unsigned pick = 0; pick < std::array{5U, 25U, 125U}.at(op.arity - 1); ++pick) {
                 ir::Types operands{choices[pick % 5], choices[pick / 5 % 5], choices[pick / 25]};
                 operands.resize(op.arity);
+                // Such an op is refused either way, so the compiler may object to its other operands first.
+                const bool outside_contract = (op.families & family::complex) == 0 &&
+                                              ir::is_under_complex_contract(code) &&
+                                              std::ranges::any_of(operands, is_complex, &Type::scalar);
+                if (outside_contract && !type_in_dsl(code, operands)) continue;
                 ASSERT_TRUE(type_in_dsl(code, operands) == type_in_ir(code, operands))
                     << op.name << " of " << to_string(scalar) << ", choice " << pick;
             }

@@ -92,8 +92,9 @@ TEST_F(Npy, SaysHowToMendTheWrongType) {
 }
 
 TEST_F(Npy, WritesEachTypeAsNumPyNamesIt) {
-    const std::vector<std::string> dtypes{"|b1", "|i1", "<i2", "<i4", "<i8", "|u1", "<u2", "<u4", "<u8",
-                                          "<f2", "<u2", "<f4", "<f8", "|u1", "|u1", "<c8", "<c16"};
+    const std::vector<std::string> dtypes{"|b1", "|i1", "<i2", "<i4", "<i8", "|u1", "<u2", "<u4",
+                                          "<u8", "<f2", "<u2", "<f4", "<f8", "|u1", "|u1", "<f4",
+                                          "<f4", "|u1", "|u1", "|u1", "|u1", "|u1", "<c8", "<c16"};
     for (std::size_t i = 0; i < scalar_table.size(); ++i) {
         const auto type = static_cast<Scalar>(i);
         const std::string header = io::npy_header(type, 3);

@@ -98,8 +98,9 @@ TEST_P(Narrow, IntegersWrapAfterEveryOp) {
 
 TEST_P(Narrow, EveryCastRoundsOnce) {
     std::vector<Scalar> reals;
-    for (std::size_t number = 0; number < scalar_table.size(); ++number)
-        if (scalar_table[number].family != family::complex) reals.push_back(static_cast<Scalar>(number));
+    // The types after e5m2 have rules of their own, which tests/model covers.
+    for (std::size_t number = 0; number <= static_cast<std::size_t>(Scalar::E5M2); ++number)
+        reals.push_back(static_cast<Scalar>(number));
     for (const Scalar from : reals) {
         const Columns inputs{samples(from, sample_count)};
         const Columns results = evaluate(inputs, [&](Builder& builder, const Values& operands) {

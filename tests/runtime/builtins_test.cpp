@@ -34,6 +34,8 @@ std::map<std::string, u32> formulas(Dim3 cubes, Dim3 dim, u32 plane, u32 cube, u
     const Dim3 a{c.x * dim.x + u.x, c.y * dim.y + u.y, c.z * dim.z + u.z};
     add("UNIT_POS", unit, u);
     add("CUBE_POS", cube, c);
+    add("CUBE_CLUSTER_DIM", 1, {1, 1, 1});
+    add("CUBE_POS_CLUSTER", 0, {0, 0, 0});
     add("CUBE_DIM", dim.volume(), dim);
     add("CUBE_COUNT", cubes.volume(), cubes);
     add("ABSOLUTE_POS", a.x + cubes.x * dim.x * (a.y + cubes.y * dim.y * a.z), a);

@@ -108,7 +108,7 @@ TEST(Errors, OfOperandTypes) {
         {"let q = v[0] + f32x2(1);", "`+` needs operands of one type, not f32x4 and f32x2"},
         {"let q = -n;", "`-` takes signed integers, floats or complex numbers, not u32"},
         {"let q = a & a;", "`&` takes integers or bool, not f32"},
-        {"let q = z < z;", "`<` takes integers or floats, not c32"},
+        {"let q = z < z;", "Complex operation `<` is not part of the v1 complex contract for `c32`."},
         {"let q = sqrt(a as e5m2);",
          "`sqrt` takes floats or complex numbers, not e5m2; convert it with `as f32` first"},
         {"let q = min(a);", "`min` takes 2 operands, not 1"},

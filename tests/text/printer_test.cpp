@@ -152,6 +152,7 @@ kernel k(a: f16, z: c64, x: [f32x4], out: mut [u32]) {
 TEST(Printer, WritesEveryFunctionOfTheOpTable) {
     for (const ir::OpInfo& op : ir::op_table) {
         if (op.spelling.empty() || !std::isalpha(op.spelling[0]) || op.spelling == "len") continue;
+        if (op.signature == ir::Signature::Matrix) continue; // tests/model prints these.
         // Operands of some type that the op accepts, with u32, i32 or bool where its signature asks.
         std::string operand = "a";
         if ((op.families & family::floating) == 0) operand = (op.families & family::integer) != 0 ? "n" : "z";

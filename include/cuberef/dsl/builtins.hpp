@@ -38,6 +38,21 @@ inline constexpr Value<u32> ABSOLUTE_POS_X = dsl::builtin(ir::Builtin::AbsoluteP
 inline constexpr Value<u32> ABSOLUTE_POS_Y = dsl::builtin(ir::Builtin::AbsolutePosY);
 inline constexpr Value<u32> ABSOLUTE_POS_Z = dsl::builtin(ir::Builtin::AbsolutePosZ);
 
+inline constexpr Value<u32> CUBE_CLUSTER_DIM = dsl::builtin(ir::Builtin::CubeClusterDim);
+inline constexpr Value<u32> CUBE_CLUSTER_DIM_X = dsl::builtin(ir::Builtin::CubeClusterDimX);
+inline constexpr Value<u32> CUBE_CLUSTER_DIM_Y = dsl::builtin(ir::Builtin::CubeClusterDimY);
+inline constexpr Value<u32> CUBE_CLUSTER_DIM_Z = dsl::builtin(ir::Builtin::CubeClusterDimZ);
+
+inline constexpr Value<u32> CUBE_POS_CLUSTER = dsl::builtin(ir::Builtin::CubePosCluster);
+inline constexpr Value<u32> CUBE_POS_CLUSTER_X = dsl::builtin(ir::Builtin::CubePosClusterX);
+inline constexpr Value<u32> CUBE_POS_CLUSTER_Y = dsl::builtin(ir::Builtin::CubePosClusterY);
+inline constexpr Value<u32> CUBE_POS_CLUSTER_Z = dsl::builtin(ir::Builtin::CubePosClusterZ);
+
+/// Groups the kernel's cubes into clusters of this size. Cube counts must be multiples of it.
+inline void cluster_dim(Dim3 cubes, dsl::Site site = dsl::Site::current()) {
+    dsl::declare_cluster(cubes, site);
+}
+
 inline constexpr Value<u32> PLANE_DIM = dsl::builtin(ir::Builtin::PlaneDim);
 inline constexpr Value<u32> PLANE_POS = dsl::builtin(ir::Builtin::PlanePos);
 inline constexpr Value<u32> UNIT_POS_PLANE = dsl::builtin(ir::Builtin::UnitPosPlane);

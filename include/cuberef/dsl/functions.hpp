@@ -71,8 +71,9 @@ auto make_complex(A&& re, B&& im, dsl::Site site = dsl::Site::current()) {
 template <class To, class A>
 auto cast(A&& value, dsl::Site site = dsl::Site::current()) {
     constexpr Type from = dsl::operand_type<A>().type;
-    constexpr Type to = Element<To> ? from.with(dsl::type_of<To>.scalar) : dsl::type_of<To>;
-    dsl::require<!from.is_line() || from.lanes == to.lanes, dsl::Misuse::MixedLanes, To, A>();
+    constexpr Type to = Element<To> ? converted(from, dsl::type_of<To>.scalar) : dsl::type_of<To>;
+    dsl::require<!from.is_line() || from.lanes * packing_of(from.scalar) == to.lanes * packing_of(to.scalar),
+                 dsl::Misuse::MixedLanes, To, A>();
     dsl::require<!is_complex(from.scalar) || is_complex(to.scalar), dsl::Misuse::ComplexForReal, To, A>();
     return Value<dsl::TypeFor<to.scalar, to.lanes, dsl::LineValue<A> || !Element<To>>>(
         dsl::convert(ir::Opcode::Cast, dsl::handle_of(std::forward<A>(value), from.scalar), to, site));
@@ -92,6 +93,11 @@ Value<To> reinterpret(A&& value, dsl::Site site = dsl::Site::current()) {
 /// True in the plane's lowest active unit.
 inline Value<bool> plane_elect(dsl::Site site = dsl::Site::current()) {
     return dsl::call<ir::Opcode::PlaneElect>(site);
+}
+
+/// Refuses the kernel, but lets it be recorded to the end: `kernel` then throws every such error together.
+inline void push_validation_error(std::string_view message, dsl::Site site = dsl::Site::current()) {
+    dsl::defer_error(message, site);
 }
 
 inline void sync_cube(dsl::Site site = dsl::Site::current()) {

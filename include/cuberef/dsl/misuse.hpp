@@ -72,7 +72,7 @@ constexpr void refuse() {
     static_assert(M != NeedsComplex, "this op takes complex numbers: write make_complex(re, im)");
     static_assert(M != NeedsSign,
                   "an unsigned value cannot be negated: write 0 - value, or cast<i32>(value)");
-    static_assert(M != StorageOnly, "e4m3 and e5m2 have no arithmetic: write cast<f32>(value)");
+    static_assert(M != StorageOnly, "floats of 8 bits or fewer have no arithmetic: write cast<f32>(value)");
     static_assert(M != ComplexParts, "a complex number's parts are f32 or f64: write cast<f32>(part)");
     static_assert(M != Exponent, "the exponent of powi is i32: write cast<i32>(exponent), or use powf");
     static_assert(M != LaneNumber, "a lane or unit number is a u32 scalar: write cast<u32>(number)");

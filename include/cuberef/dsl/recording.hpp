@@ -72,10 +72,15 @@ using Test = Callback<Handle>;
 /// What a number, variable or builtin is now, broadcast to `lanes`.
 Handle read(const Handle& handle, unsigned lanes, Site site);
 Handle apply_op(ir::Opcode code, Handles operands, Site site);
+/// The same for the operator of an assignment such as `+=`.
+Handle apply_in_place(ir::Opcode code, Handles operands, Site site);
 /// `code` is `Cast` or `Reinterpret`.
 Handle convert(ir::Opcode code, const Handle& value, Type to, Site site);
 /// A barrier or an exit.
 void statement(ir::Opcode code, Site site);
+
+void defer_error(std::string_view message, Site site);
+void declare_cluster(Dim3 cubes, Site site);
 
 Handle declare_variable(const Handle& initial, Site site);
 Handle declare_zero(Type type, Site site);

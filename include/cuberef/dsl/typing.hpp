@@ -41,8 +41,9 @@ constexpr auto pick() {
 }
 
 template <Scalar S>
-using ElementFor = decltype(pick<static_cast<std::size_t>(S), bool, i8, i16, i32, i64, u8, u16, u32, u64, f16,
-                                 bf16, f32, f64, e4m3, e5m2, c32, c64>())::type;
+using ElementFor =
+    decltype(pick<static_cast<std::size_t>(S), bool, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32,
+                  f64, e4m3, e5m2, flex32, tf32, e2m3, e3m2, e2m1, e2m1x2, ue8m0, c32, c64>())::type;
 /// In generic code, a line of one lane must stay a `Line`.
 template <Scalar S, unsigned Lanes, bool StaysLine>
 using TypeFor = std::conditional_t<(Lanes > 1) || StaysLine, Line<ElementFor<S>, Lanes>, ElementFor<S>>;
@@ -94,7 +95,9 @@ constexpr Misuse fit(OperandType operand, Type target) {
     }
     if ((from == Scalar::Bool) != (target.scalar == Scalar::Bool)) return Misuse::BoolAndNumber;
     if (is_complex(from) && !is_complex(target.scalar)) return Misuse::ComplexForReal;
-    return is_float(from) && is_integer(target.scalar) ? Misuse::FloatForInteger : Misuse::None;
+    if (packing_of(from) > packing_of(target.scalar)) return Misuse::MixedElements;
+    return is_float(from) && is_in(target.scalar, family::integer | family::packed) ? Misuse::FloatForInteger
+                                                                                    : Misuse::None;
 }
 
 /// The same, with `advice` for a wrong element type.
@@ -111,8 +114,15 @@ constexpr Misuse accept(unsigned families, Scalar scalar) {
     if (scalar == Scalar::Bool) return Misuse::BoolAndNumber;
     if (is_complex(scalar)) return Misuse::ComplexForReal;
     if ((families & family::floating) == 0) return Misuse::NeedsInteger;
-    if (is_float(scalar)) return Misuse::StorageOnly;
+    if (!is_integer(scalar)) return Misuse::StorageOnly;
     return (families & family::signed_int) != 0 ? Misuse::NeedsSign : Misuse::NeedsFloat;
+}
+
+/// The same for an op. One that the complex contract leaves out is refused while recording, with the rest.
+constexpr Misuse accept(ir::Opcode code, Scalar scalar) {
+    return is_complex(scalar) && ir::is_under_complex_contract(code)
+               ? Misuse::None
+               : accept(ir::info(code).families, scalar);
 }
 
 /// An operand whose type does not follow that of the others.
@@ -187,8 +197,9 @@ constexpr Plan make_plan(ir::Opcode code, std::initializer_list<OperandType> ope
         else
             note(fit(operand, signature == ir::Signature::Insert && i == 2 ? common.scalar : common));
     }
-    note(accept(ir::info(code).families, common.scalar));
-    if (signature == ir::Signature::Complex && size_of(common.scalar) < 4) note(Misuse::ComplexParts);
+    note(accept(code, common.scalar));
+    if (signature == ir::Signature::Complex && common.scalar != Scalar::F32 && common.scalar != Scalar::F64)
+        note(Misuse::ComplexParts);
     return plan;
 }
 

@@ -8,7 +8,7 @@ namespace dsl {
 /// An operator on operands that their wrappers have already matched to T.
 template <ir::Opcode Code, class T>
 auto operate(Handles operands, Site site) {
-    refuse<accept(ir::info(Code).families, type_of<T>.scalar), InOp<Code>, T>();
+    refuse<accept(Code, type_of<T>.scalar), InOp<Code>, T>();
     constexpr Type result = result_type(ir::info(Code).signature, type_of<T>);
     return Value<TypeFor<result.scalar, result.lanes, !Element<T>>>(apply_op(Code, operands, site));
 }

@@ -87,7 +87,9 @@ Var(A) -> Var<dsl::ElementFor<dsl::operand_type<A>().type.scalar>>;
         using T = dsl::KernelTypeOf<Target>;                                                                 \
         /* C++ evaluates the right side first, so its effects cannot conflict. */                            \
         const dsl::Handle left = dsl::handle_of(target, dsl::type_of<T>.scalar);                             \
-        const Value<T> result = dsl::operate<ir::Opcode::code, T>({left, right.handle}, right.site);         \
+        dsl::refuse<dsl::accept(ir::Opcode::code, dsl::type_of<T>.scalar), dsl::InOp<ir::Opcode::code>,      \
+                    T>();                                                                                    \
+        const Value<T> result(dsl::apply_in_place(ir::Opcode::code, {left, right.handle}, right.site));      \
         std::forward<Target>(target) = dsl::Operand<T>(result, right.site);                                  \
     }
 CUBEREF_OPERATOR(+=, Add, Operand)

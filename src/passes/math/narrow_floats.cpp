@@ -19,7 +19,24 @@ struct Formats {
     u64 subnormal_anchor() const { return bias_difference() + (u64{extra_bits() + 1} << wide.mantissa_bits); }
 };
 
+/// ue8m0: the exponent of the power of two at or above the magnitude.
+Term encode_scale(Term value) {
+    const FloatFormat wide = float_format(Scalar::F64);
+    const Term magnitude = bits_of(value.cast(Scalar::F64)) & wide.canonical_nan();
+    const Term power = (magnitude + ((u64{1} << wide.mantissa_bits) - 1)) >> wide.mantissa_bits;
+    return min(max(power.cast(Scalar::I32) - (wide.bias() - 127), 0), 0xFF).cast(Scalar::U32);
+}
+
+Term decode_scale(Term bits) {
+    constexpr u32 top_mantissa_bit = 1U << 22;
+    // The smallest is a subnormal, and the largest NaN.
+    const Term at_an_end = bits - 1 >= 0xFE;
+    const Term power = bits << 23;
+    return select(at_an_end, power | top_mantissa_bit, power).reinterpret(Scalar::F32);
+}
+
 Term encode_from_float(Term value, Scalar type) {
+    if (type == Scalar::UE8M0) return encode_scale(value);
     const Formats formats{float_format(type), float_format(value.scalar())};
     const auto& [narrow, wide] = formats;
     const Term bits = bits_of(value);
@@ -51,6 +68,7 @@ Term to_f64_rounding_to_odd(Term integer) {
 } // namespace
 
 Term decode_narrow(Term bits, Scalar type) {
+    if (type == Scalar::UE8M0) return decode_scale(bits);
     const Formats formats{float_format(type), float_format(Scalar::F32)};
     const auto& [narrow, wide] = formats;
     if (formats.bias_difference() == 0) return (bits << formats.extra_bits()).reinterpret(Scalar::F32);

@@ -1,0 +1,276 @@
+#include "passes/lower_matrices.hpp"
+
+#include "ir/tensor_addressing.hpp"
+#include "passes/matrix/product.hpp"
+#include "passes/rewriter.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+namespace cuberef::passes {
+namespace {
+
+using namespace matrix;
+
+/// A row-major matrix for each plane.
+struct Scratch {
+    u32 memory;
+    u32 rows, columns;
+};
+
+/// `index * factor` as a u64. A stray index is first limited, so that it cannot wrap back into the array.
+Term scaled(Term index, Term factor) {
+    const Term wide = index.cast(Scalar::U64);
+    return (index.scalar() == Scalar::U64 ? min(wide, u64{1} << 52) : wide) * factor.cast(Scalar::U64);
+}
+
+class MatrixLowering final : public Rewriter {
+public:
+    MatrixLowering(Kernel& kernel, const Specialisation& specialisation)
+        : Rewriter(kernel), specialisation_(specialisation) {
+        for (const Fragment& fragment : kernel.fragments) {
+            builder().set_location(fragment.location);
+            fragments_.push_back(
+                allocate(fragment.name, fragment.element, fragment.rows(), fragment.columns()));
+        }
+    }
+
+private:
+    void rewrite(const Op& op) override {
+        if (!is_matrix_op(op.code)) return copy(op);
+        if (!is_cmma(op.code)) require_mma_plane(op);
+        sync();
+        switch (op.code) {
+        case Opcode::CmmaFill: assign(fragments_[op.target], [&](Term) { return operand(op, 0); }); break;
+        case Opcode::CmmaCast:
+            assign(fragments_[op.target],
+                   [&](Term at) { return read(fragment(op, 0), at).cast(element_of(op)); });
+            break;
+        case Opcode::CmmaLoad:
+        case Opcode::CmmaStore: transfer(op); break;
+        case Opcode::CmmaExecute: execute(op); break;
+        case Opcode::LoadMatrix:
+        case Opcode::LoadMatrixTransposed: load_tiles(op); break;
+        case Opcode::StoreMatrix:
+        case Opcode::StoreMatrixTransposed: store_tiles(op); break;
+        default: manual(op);
+        }
+        sync();
+    }
+
+    void require_mma_plane(const Op& op) const {
+        const u32 width = std::min(specialisation_.plane, specialisation_.units());
+        if (specialisation_.plane == mma_plane && width == mma_plane) return;
+        throw LaunchError(
+            diagnostic(kernel(), op.location,
+                       fmt::format("`{}` needs planes of {} units, not {}", info(op.code).spelling, mma_plane,
+                                   width == mma_plane ? specialisation_.plane : width)));
+    }
+
+    Term word(u32 value) { return term(constant(Scalar::U32, value)); }
+    Term unit() { return term(builder().builtin(Builtin::UnitPosPlane)); }
+    Term plane() { return term(builder().builtin(Builtin::PlanePos)); }
+    void sync() { builder().statement(Opcode::SyncPlane); }
+    const Scratch& fragment(const Op& op, std::size_t i) const { return fragments_[op.operands[i].bits()]; }
+    Scalar element_of(const Op& op) const { return kernel().fragments[op.target].element; }
+
+    Scratch allocate(std::string name, Scalar element, u32 rows, u32 columns) {
+        const u64 planes = (specialisation_.units() + specialisation_.plane - 1) / specialisation_.plane;
+        return {builder().add_memory({std::move(name), Space::Shared, element, planes * rows * columns}),
+                rows, columns};
+    }
+
+    /// Room that lasts for one op, and so is shared by all that ask for the like.
+    Scratch staging(const std::string& name, Scalar element, u32 rows, u32 columns) {
+        const auto key = std::tuple(name, element, rows, columns);
+        if (!staging_.contains(key)) staging_.emplace(key, allocate(name, element, rows, columns));
+        return staging_.at(key);
+    }
+
+    Term index_in(const Scratch& scratch, Term at) { return plane() * (scratch.rows * scratch.columns) + at; }
+    Term read(const Scratch& scratch, Term at) {
+        return term(builder().load(scratch.memory, index_in(scratch, at)));
+    }
+    Term read(const Scratch& scratch, Term row, Term column) {
+        return read(scratch, row * scratch.columns + column);
+    }
+    void write(const Scratch& scratch, Term at, Value value) {
+        builder().store(scratch.memory, index_in(scratch, at), value);
+    }
+
+    /// Deals the matrix's positions out among the plane's units, of which a cube's last plane may have fewer.
+    void for_each(const Scratch& scratch, const std::function<void(Term)>& body) {
+        const u32 count = scratch.rows * scratch.columns;
+        const u32 units = specialisation_.units();
+        const u32 widest = std::min(specialisation_.plane, units);
+        const bool even = units % widest == 0;
+        const Term width = even ? word(widest) : min(units - plane() * widest, widest);
+        repeat(builder(), (width + (count - 1)) / width, [&](Term round) {
+            const Term first = round * width;
+            const Term at = first + unit();
+            if (even && count % widest == 0) return body(at);
+            when(at < count, [&] { body(at); });
+        });
+    }
+
+    void assign(const Scratch& scratch, const std::function<Term(Term)>& value) {
+        for_each(scratch, [&](Term at) { write(scratch, at, value(at)); });
+    }
+
+    void transfer(const Op& op) {
+        const Scratch& matrix = fragments_[op.target];
+        const auto memory = static_cast<u32>(op.operands[0].bits());
+        const Scalar element = element_of(op);
+        const Term start = scaled(operand(op, 1), word(op.type.lanes));
+        const bool by_tensor = op.operands[2].type.is_line();
+        for_each(matrix, [&](Term at) {
+            const TensorElement place =
+                by_tensor ? tensor_element(builder(), operand(op, 2), operand(op, 3), at)
+                          : TensorElement{strided(op, at), boolean(true), boolean(true), word(0)};
+            const Term index = start + place.offset;
+            if (op.code == Opcode::CmmaStore)
+                return when(term(place.inside),
+                            [&] { builder().store(memory, index, read(matrix, at), element); });
+            write(matrix, at,
+                  branch(
+                      term(place.readable), [&] { return builder().load(memory, index, element); },
+                      [&] {
+                          return term(place.fill)
+                              .cast(unsigned_of_size(size_of(element)))
+                              .reinterpret(element)
+                              .value();
+                      }));
+        });
+    }
+
+    Term strided(const Op& op, Term at) {
+        const u32 columns = fragments_[op.target].columns;
+        Term major = at / columns;
+        Term minor = at % columns;
+        if (op.operands[3].is(static_cast<u64>(MatrixLayout::ColMajor))) std::swap(major, minor);
+        const Term start = scaled(operand(op, 2), major);
+        return start + minor.cast(Scalar::U64);
+    }
+
+    std::pair<Scratch, Scratch> staged_factors(const Product& product) {
+        const auto [m, n, k] = product.shape;
+        return {staging("factors_a", factor_type(product), m, k),
+                staging("factors_b", factor_type(product), k, n)};
+    }
+
+    Factors factors_at(const std::pair<Scratch, Scratch>& staged, Term row, Term column) {
+        return [=, this](Term x) {
+            return std::pair{read(staged.first, row, x), read(staged.second, x, column)};
+        };
+    }
+
+    void execute(const Op& op) {
+        const Product product = product_of(kernel(), op);
+        const auto staged = staged_factors(product);
+        assign(staged.first, [&](Term at) { return as_factor(read(fragment(op, 0), at), product); });
+        assign(staged.second, [&](Term at) { return as_factor(read(fragment(op, 1), at), product); });
+        sync();
+        assign(fragments_[op.target], [&](Term at) {
+            const Term row = at / product.shape.n;
+            const Factors factors = factors_at(staged, row, at % product.shape.n);
+            return sum_products(product, specialisation_.matrix_rule, factors, read(fragment(op, 2), at));
+        });
+    }
+
+    void stage_entries(const Scratch& scratch, MatrixRole role, Term entries, const Product& product) {
+        const Term numbers = packing_of(entries.scalar()) > 1 ? entries.cast(Scalar::E2M1) : entries;
+        repeat(builder(), word(numbers.value().type.lanes), [&](Term i) {
+            const auto [row, column] = mma_position(builder(), role, entries.scalar(), unit(), i);
+            const Term factor = as_factor(numbers.apply(Opcode::Extract, i), product);
+            write(scratch, term(row) * scratch.columns + column, factor);
+        });
+    }
+
+    /// Unit 4g supplies the scales of B's column g and A's row g, and unit 4g + 1 those of A's row g + 8.
+    Factors with_scales(const Op& op, const Factors& plain, Term row, Term column) {
+        const u32 block = product_of(kernel(), op).shape.k / op.operands[3].type.lanes;
+        const auto scales_of = [&](std::size_t i, Term source) {
+            return operand(op, i).apply(Opcode::PlaneShuffle, source).cast(Scalar::F64);
+        };
+        const Term quad = row % 8 * 4;
+        const Term of_a = scales_of(3, quad + row / 8);
+        const Term of_b = scales_of(4, column * 4);
+        return [=](Term x) {
+            const auto scale = [&](Term factor, Term scales) {
+                const Term wide = factor.cast(Scalar::F64);
+                return wide * scales.apply(Opcode::Extract, x / block);
+            };
+            const auto [a, b] = plain(x);
+            return std::pair{scale(a, of_a), scale(b, of_b)};
+        };
+    }
+
+    void manual(const Op& op) {
+        const Product product = product_of(kernel(), op);
+        const auto staged = staged_factors(product);
+        stage_entries(staged.first, MatrixRole::A, operand(op, 0), product);
+        stage_entries(staged.second, MatrixRole::B, operand(op, 1), product);
+        sync();
+        const auto sum = [&](Term c, Term row, Term column) {
+            const Factors factors = factors_at(staged, row, column);
+            if (op.code == Opcode::MmaScaled)
+                return sum_scaled_products(product, with_scales(op, factors, row, column), c);
+            if (op.code == Opcode::Mma) return sum_products(product, specialisation_.matrix_rule, factors, c);
+            return sum_products(product, specialisation_.matrix_rule, factors, c.like(0))
+                .apply(Opcode::SaturatingAdd, c);
+        };
+        bind(op.result(), accumulate(operand(op, 2), op.result().type.lanes, [&](Term entries, Term i) {
+                 const auto [row, column] =
+                     mma_position(builder(), MatrixRole::Accumulator, product.accumulator, unit(), i);
+                 return entries.apply(Opcode::Insert, i,
+                                      sum(entries.apply(Opcode::Extract, i), term(row), term(column)));
+             }));
+    }
+
+    /// Where this unit's 16-bit items of the tiles lie, in order, as indices of u16.
+    Values tile_items(const Op& op, Type entries) {
+        constexpr u32 side = 8;
+        const bool transposed =
+            op.code == Opcode::LoadMatrixTransposed || op.code == Opcode::StoreMatrixTransposed;
+        const Term own_row = scaled(operand(op, 0), word(op.type.bytes())) / 16 * side;
+        Values items;
+        for (u32 item = 0; item < entries.bytes() / 2; ++item) {
+            Term row = unit() / 4;
+            Term column = unit() % 4 * 2 + item % 2;
+            if (transposed) std::swap(row, column);
+            const Term start = own_row.apply(Opcode::PlaneShuffle, row + item / 2 * side);
+            items.push_back(start + column.cast(Scalar::U64));
+        }
+        return items;
+    }
+
+    void load_tiles(const Op& op) {
+        Values items = tile_items(op, op.result().type);
+        for (Value& item : items)
+            item = builder().load(op.target, item, Scalar::U16);
+        bind(op.result(), builder().reinterpret(builder().apply(Opcode::MakeLine, items), op.result().type));
+    }
+
+    void store_tiles(const Op& op) {
+        const Type entries = op.operands[1].type;
+        const Values places = tile_items(op, entries);
+        const Term items = term(builder().reinterpret(operand(op, 1), {Scalar::U16, entries.bytes() / 2}));
+        for (u32 i = 0; i < places.size(); ++i)
+            builder().store(op.target, places[i], items.apply(Opcode::Extract, word(i)), Scalar::U16);
+    }
+
+    const Specialisation& specialisation_;
+    std::vector<Scratch> fragments_;
+    std::map<std::tuple<std::string, Scalar, u32, u32>, Scratch> staging_;
+};
+
+} // namespace
+
+void lower_matrices(Kernel& kernel, const Specialisation& specialisation) {
+    if (contains(kernel.body, [](const Op& op) { return is_matrix_op(op.code); }))
+        MatrixLowering(kernel, specialisation).run();
+    kernel.fragments.clear();
+}
+
+} // namespace cuberef::passes
