@@ -194,6 +194,11 @@ private:
                              memory().name));
         if (size_of(accepted(op_.type).scalar) < 4)
             fail(fmt::format("{} needs elements of 32 or 64 bits, not {}", name(), to_string(op_.type)));
+        // A CPU may trap on an atomic that is not aligned, and a buffer is aligned only for its own elements.
+        if (memory().space == Space::Global &&
+            size_of(op_.type.scalar) > size_of(component_of(memory().element.scalar)))
+            fail(fmt::format("{} cannot view `{}` as the wider {}; declare the buffer with that type", name(),
+                             memory().name, to_string(op_.type.scalar)));
         for (std::size_t i = 1; i < op_.operands.size(); ++i)
             expect(i, op_.type, "the atomic's operand");
     }

@@ -63,10 +63,27 @@ private:
             wanted, at_.in_range(code_.CreateAdd(code_.CreateVectorSplat(span, window.start.value), steps)));
     }
 
+    /// Later gangs usually read on from here, and the CPU's own prefetcher stops at each page. It cannot
+    /// fault.
+    void prefetch_after(llvm::Value* address, u64 bytes) {
+        constexpr u64 distance = 2048;
+        constexpr u64 cache_line = 64;
+        if (!gang_.cube.specialisation().exceeds_caches ||
+            gang_.cube.kernel().memories[at_.op.target].space != ir::Space::Global)
+            return;
+        for (u64 offset = 0; offset < bytes; offset += cache_line) {
+            llvm::Value* ahead = code_.CreatePtrAdd(address, code_.getInt64(distance + offset));
+            code_.CreateIntrinsic(
+                code_.getVoidTy(), llvm::Intrinsic::prefetch,
+                {ahead, /*read*/ code_.getInt32(0), /*keep*/ code_.getInt32(3), /*data*/ code_.getInt32(1)});
+        }
+    }
+
     LlvmValues from_window(const Window& window) {
         const u32 span = std::bit_ceil(window.span);
         llvm::Type* type = Code::vector_of(at_.lane_type, span * at_.lanes);
         llvm::Value* address = at_.address(window.start, window.span);
+        prefetch_after(address, u64{window.span} * at_.op.type.bytes());
         llvm::Value* elements =
             at_.with_window_mask(window_mask(window, span), [&](llvm::Value* mask) -> LlvmValues {
                 if (Code::is_full(mask))

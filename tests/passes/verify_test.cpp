@@ -78,6 +78,12 @@ TEST(Verifier, RejectsDamagedOps) {
                 HasSubstr("`!` takes 1 operand, not 0"));
 }
 
+TEST(Verifier, RejectsAnAtomicThatCouldBeMisaligned) {
+    EXPECT_THAT(failure_of([] { kernel_around("atomic_add(view::<u64>(out)[0], 1);"); }),
+                HasSubstr("cannot view `out` as the wider u64"));
+    EXPECT_NO_THROW(kernel_around("atomic_add(view::<f32>(out)[0], 1.0);"));
+}
+
 TEST(Verifier, NamesWhatWasNotLowered) {
     EXPECT_THAT(failure_of([] { verify_core(kernel_around("out[0] = 1;")); }),
                 HasSubstr("Store was not lowered for the engines"));
