@@ -28,6 +28,8 @@ struct DeviceOptions {
     /// The device whose plane width and limits apply.
     std::string profile = "default";
     Bounds bounds = Bounds::Checked;
+    /// How often each launch is likely to be repeated. `Auto` compiles sooner for more.
+    unsigned expected_launches = 1;
     /// A launch that runs longer fails with a `LaunchError`. 0 is no limit.
     std::chrono::duration<double> timeout{0};
 };

@@ -58,7 +58,9 @@ RunResult run(const Request& request) {
     const Kernel& kernel = program.kernel();
     const Dim3 cubes = required(program.cubes(), "cubes", request);
     const Dim3 dim = required(program.dim(), "dim", request);
-    const Device device(request.device);
+    DeviceOptions options = request.device;
+    options.expected_launches = request.repeat;
+    const Device device(options);
     if (request.out) try_folder(*request.out, kernel);
     const std::vector<RawBuffer> inputs = program.make_inputs();
     const std::vector<Argument> list = program.arguments(inputs);

@@ -2,6 +2,7 @@
 
 #include "ir/diagnostic.hpp"
 #include "jit/jit.hpp"
+#include "runtime/atomic_log.hpp"
 #include "runtime/bindings.hpp"
 #include "runtime/profile.hpp"
 #include "runtime/tiering.hpp"
@@ -80,17 +81,31 @@ public:
         return variant;
     }
 
-    u32 run(Variant& variant, const engine::Frame& frame, LaunchReport& report) const {
+    /// Runs as many cubes at a time as the log has room for.
+    u32 run_logged(const engine::Executable& code, const engine::Frame& frame, u64 first, u64 last,
+                   AtomicLog& log) const {
+        for (; first < last; first += passes::AtomicLogLayout::ring) {
+            const u64 end = std::min(last, first + passes::AtomicLogLayout::ring);
+            if (const u32 outcome = workers.run(code, frame, first, end, false); outcome != engine::finished)
+                return outcome;
+            log.commit(frame.bindings, first, end);
+        }
+        return engine::finished;
+    }
+
+    u32 run(Variant& variant, const engine::Frame& frame, AtomicLog* log, LaunchReport& report) const {
         const u64 total = frame.cubes.volume();
         const auto run_cubes = [&](u64 first, u64 last) {
-            return workers.run(variant.code(report.engine, report.compile_time), frame, first, last,
-                               variant.lowered().order.cubes);
+            const engine::Executable& code = variant.code(report.engine, report.compile_time);
+            return log ? run_logged(code, frame, first, last, *log)
+                       : workers.run(code, frame, first, last, variant.lowered().order.cubes);
         };
+        const double expected = static_cast<double>(total) * std::max(1U, options.expected_launches);
         u64 done = 0;
         Tiering tiering(variant);
         while (options.engine == Engine::Auto && jit::is_built() && report.engine == Engine::Interp &&
                done < total) {
-            if (tiering.should_compile(total - done)) {
+            if (tiering.should_compile(expected - static_cast<double>(done))) {
                 report.engine = Engine::Jit;
                 break;
             }
@@ -123,12 +138,16 @@ LaunchReport Device::prepare(const Kernel& kernel, Dim3 cubes, Dim3 dim,
 
 LaunchReport Device::launch(const Kernel& kernel, Dim3 cubes, Dim3 dim,
                             std::span<const Argument> arguments) const {
-    const Bindings bindings(kernel, arguments);
+    Bindings bindings(kernel, arguments);
     LaunchReport report;
     Variant& variant = state_->prepare(*kernel.state_, cubes, dim, bindings, report);
+    std::optional<AtomicLog> log;
+    if (const auto& layout = variant.atomic_log())
+        bindings.add(layout->parameter, log.emplace(*layout).binding());
     engine::Frame frame{.bindings = bindings.data(), .cubes = cubes};
     const Watchdog watchdog(options().timeout, frame.stop);
-    if (const u32 outcome = state_->run(variant, frame, report); outcome != engine::finished)
+    if (const u32 outcome = state_->run(variant, frame, log ? &*log : nullptr, report);
+        outcome != engine::finished)
         report_timeout(variant.lowered().kernel, outcome - 1, options().timeout);
     return report;
 }
@@ -136,9 +155,10 @@ LaunchReport Device::launch(const Kernel& kernel, Dim3 cubes, Dim3 dim,
 std::string Device::listing(const Kernel& kernel, Dim3 dim, Listing form) const {
     check_limits(state_->profile, kernel.ir(), kernel.ir().cluster, dim);
     kernel.state_->check_features(state_->profile);
-    Seconds unused{};
-    const passes::Lowered& lowered = kernel.state_->variant(state_->specialisation(dim), unused).lowered();
+    passes::Lowered lowered = passes::lower(kernel.ir(), state_->specialisation(dim));
+    // The text must run by itself, so it has no log to be committed.
     if (form == Listing::Lowered) return text::print(lowered.kernel);
+    passes::defer_atomics(lowered);
     return form == Listing::Llvm ? jit::llvm_listing(lowered) : jit::assembly_listing(lowered);
 }
 

@@ -13,13 +13,14 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// A line fitted to the JIT's compile times on the benchmark kernels.
+/// Roughly the JIT's compile times on the benchmark kernels.
 constexpr double compile_seconds_fixed = 8e-3;
 constexpr double compile_seconds_per_op = 1e-4;
 
 } // namespace
 
-Variant::Variant(passes::Lowered lowered) : lowered_(std::move(lowered)) {
+Variant::Variant(passes::Lowered lowered)
+    : lowered_(std::move(lowered)), atomic_log_(passes::defer_atomics(lowered_)) {
     history_.compile_seconds =
         compile_seconds_fixed +
         compile_seconds_per_op * static_cast<double>(ir::count_ops(lowered_.kernel.body));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/executable.hpp"
+#include "passes/defer_atomics.hpp"
 #include "runtime/profile.hpp"
 
 #include <cuberef/kernel.hpp>
@@ -18,6 +19,8 @@ public:
     explicit Variant(passes::Lowered lowered);
 
     const passes::Lowered& lowered() const { return lowered_; }
+    /// Set if the code logs its atomics, which the launch must then commit.
+    const std::optional<passes::AtomicLogLayout>& atomic_log() const { return atomic_log_; }
     bool is_ready(Engine engine) const { return slot(engine).ready.load(std::memory_order_acquire); }
     /// For `Interp` or `Jit`. Adds any time that it spends compiling to `compile_time`.
     const engine::Executable& code(Engine engine, Seconds& compile_time) const;
@@ -39,6 +42,7 @@ private:
     Slot& slot(Engine engine) const { return engine == Engine::Jit ? compiled_ : interpreted_; }
 
     passes::Lowered lowered_;
+    std::optional<passes::AtomicLogLayout> atomic_log_;
     mutable Slot interpreted_;
     mutable Slot compiled_;
     History history_;

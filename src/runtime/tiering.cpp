@@ -10,11 +10,11 @@ constexpr double settled_seconds = 200e-6;
 
 } // namespace
 
-bool Tiering::should_compile(u64 remaining) const {
+bool Tiering::should_compile(double remaining) const {
     if (variant_.is_ready(Engine::Jit)) return true;
     const double spent = history_.interpreted_seconds;
     return spent >= settled_seconds &&
-           spent + history_.seconds_per_cube * static_cast<double>(remaining) > history_.compile_seconds;
+           spent + history_.seconds_per_cube * remaining > history_.compile_seconds;
 }
 
 u64 Tiering::next_wave(u64 remaining) const {

@@ -5,12 +5,13 @@
 namespace cuberef::runtime {
 
 /// Decides, for engine `auto`, how many cubes to interpret next and when to compile instead. It compiles
-/// once the time spent interpreting, with what this launch still needs, passes the cost of compiling.
+/// once the time spent interpreting, with what is still to come, passes the cost of compiling.
 class Tiering {
 public:
     explicit Tiering(Variant& variant) : variant_(variant), history_(variant.history()) {}
 
-    bool should_compile(u64 remaining) const;
+    /// `remaining` counts the cubes still expected, in this launch and later ones.
+    bool should_compile(double remaining) const;
     /// Few enough cubes that a wrong estimate is noticed in time.
     u64 next_wave(u64 remaining) const;
     void record(u64 cubes, Seconds elapsed);

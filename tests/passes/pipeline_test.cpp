@@ -1,6 +1,8 @@
 // What the whole pipeline leaves for the engines.
 #include "passes/staged.hpp"
 
+#include "passes/defer_atomics.hpp"
+
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -75,6 +77,21 @@ TEST(AtomicOrder, IsKeptOnlyWhereItCanShow) {
     EXPECT_EQ(order("g[0] = atomic_add(out[0], 1) as f32;"), std::pair(true, true));
     EXPECT_EQ(order("atomic_add(g[0], 1.0);"), std::pair(true, true));
     EXPECT_EQ(order("shared s: [u32; 1]; out[UNIT_POS] = atomic_add(s[0], 1);"), std::pair(true, false));
+}
+
+TEST(AtomicOrder, IsKeptByALogWhereNothingCanSeeTheDelay) {
+    const auto defers = [](const std::string& body) {
+        passes::Lowered result = lowered("let v = plane_sum(f[UNIT_POS]);" + body);
+        const bool logs = passes::defer_atomics(result).has_value();
+        ir::verify_core(result.kernel);
+        return logs;
+    };
+    EXPECT_TRUE(defers("atomic_add(g[0], v); atomic_max(out[0], 1);"));
+    EXPECT_FALSE(defers("atomic_add(out[0], v as u32);"));
+    EXPECT_FALSE(defers("out[0] = atomic_add(g[0], v) as u32;"));
+    EXPECT_FALSE(defers("atomic_add(g[0], v); sync_cube(); out[0] = g[0] as u32;"));
+    EXPECT_FALSE(defers("for i in 0..n { atomic_add(g[0], v); }"));
+    EXPECT_FALSE(defers("atomic_swap(g[0], v);"));
 }
 
 TEST(Rows, ArePaddedUnlessUnitsCooperate) {

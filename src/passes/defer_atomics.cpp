@@ -1,0 +1,94 @@
+#include "passes/defer_atomics.hpp"
+
+#include "passes/rewriter.hpp"
+
+#include <algorithm>
+
+namespace cuberef::passes {
+namespace {
+
+using Layout = AtomicLogLayout;
+constexpr Type entry_type(Scalar::U64, 2);
+
+bool is_buffer_atomic(const Kernel& kernel, const Op& op) {
+    return is_atomic(op.code) && kernel.memories[op.target].space == Space::Global;
+}
+
+bool can_defer(const Kernel& kernel) {
+    const std::vector<u32> uses = use_counts(kernel);
+    std::vector<bool> deferred(kernel.memories.size());
+    std::size_t sites = 0;
+    const auto on_buffer = [&](const Op& op) { return is_buffer_atomic(kernel, op); };
+    const auto prevents = [&](const Op& op) {
+        // A loop could fill any log.
+        if (op.code == Opcode::Loop) return contains(op, on_buffer);
+        if (!on_buffer(op)) return false;
+        deferred[op.target] = true;
+        return ++sites > 1U << Layout::site_bits || !atomic_arithmetic(op.code) || uses[op.result().id()] > 0;
+    };
+    const auto sees_cells = [&](const Op& op) {
+        return (is_load(op.code) || is_store(op.code)) && deferred[op.target];
+    };
+    return !contains(kernel.body, prevents) && !contains(kernel.body, sees_cells);
+}
+
+/// Logging an atomic costs more than making it, so there must be other work to share among threads.
+bool is_worthwhile(const Kernel& kernel) {
+    return contains(kernel.body, [](const Op& op) {
+        return op.code == Opcode::Loop || is_cube_barrier(op.code) || is_plane_op(op.code);
+    });
+}
+
+class Deferral final : public Rewriter {
+public:
+    Deferral(Kernel& kernel, Layout& layout)
+        : Rewriter(kernel), layout_(layout), column_(flat_position() % Layout::ring) {}
+
+private:
+    Term flat_position() {
+        const auto get = [&](Builtin builtin) { return term(builder().builtin(builtin)); };
+        const Term row = get(Builtin::CubePosZ) * get(Builtin::CubeCountY) + get(Builtin::CubePosY);
+        return row * get(Builtin::CubeCountX) + get(Builtin::CubePosX);
+    }
+
+    void rewrite(const Op& op) override {
+        if (!is_buffer_atomic(kernel(), op)) return copy(op);
+        constexpr u64 stray = ~u64{0} >> Layout::site_bits;
+        const Term place =
+            min(operand(op, 0).cast(Scalar::U64), stray) << Layout::site_bits | layout_.sites.size();
+        const Term bits = operand(op, 1).reinterpret(unsigned_of_size(op.type.bytes())).cast(Scalar::U64);
+        const Term count = term(builder().atomic(Opcode::AtomicAdd, layout_.parameter,
+                                                 {column_ * entry_type.lanes, bits.like(1)}, Scalar::U64)[0]);
+        const Term entry = (count.cast(Scalar::U32) + 1) * Layout::ring + column_;
+        builder().append({.code = Opcode::StoreLanes,
+                          .type = entry_type,
+                          .target = layout_.parameter,
+                          .operands = {entry, place, bits}});
+        layout_.sites.push_back({op.code, op.target, op.type.scalar});
+    }
+
+    Layout& layout_;
+    Term column_;
+};
+
+} // namespace
+
+std::optional<AtomicLogLayout> defer_atomics(Lowered& lowered) {
+    Kernel& kernel = lowered.kernel;
+    if (!lowered.order.cubes || lowered.specialisation.aliased || !can_defer(kernel) ||
+        !is_worthwhile(kernel))
+        return std::nullopt;
+
+    Layout layout{.parameter =
+                      static_cast<u32>(std::ranges::count_if(kernel.memories, &Memory::is_parameter))};
+    kernel.memories.insert(kernel.memories.begin() + layout.parameter,
+                           {.name = "log", .element = entry_type, .writable = true});
+    walk(kernel.body, [&](Op& op) {
+        if (is_access(op.code) && op.target >= layout.parameter) ++op.target;
+    });
+    Deferral(kernel, layout).run();
+    layout.rows = 1 + static_cast<u32>(layout.sites.size()) * lowered.specialisation.units();
+    return layout;
+}
+
+} // namespace cuberef::passes
