@@ -147,7 +147,8 @@ private:
         for (auto op = region.ops.begin(); op != region.ops.end(); ++op) {
             const auto end = std::find_if(op, region.ops.end(), interrupts);
             if (end != op) only_if(running(), [&] { straight({op, end}); });
-            if ((op = end) == region.ops.end()) break;
+            op = end;
+            if (op == region.ops.end()) break;
             builder().set_location(op->location);
             if (is_barrier(*op)) {
                 const Term here = place().like(next_barrier_++);
