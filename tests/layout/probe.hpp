@@ -65,7 +65,7 @@ protected:
     }
 
 private:
-    std::mt19937_64 random_{7}; // NOLINT(bugprone-random-generator-seed): a failure must repeat
+    std::mt19937_64 random_{7};
 };
 
 inline constexpr std::array every_bounds_mode{Bounds::Checked, Bounds::Clamp, Bounds::Unchecked};

@@ -58,7 +58,7 @@ Kernel all_ops(bool keep_old) {
 template <class T>
 void expect_ascending_order(Engine engine, bool keep_old) {
     const std::vector<Model<T>> ops = models<T>();
-    std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
+    std::mt19937 random(1);
     std::vector<u32> slots;
     std::vector<T> operands;
     for (u32 i = 0; i < cubes * units; ++i) {

@@ -127,7 +127,7 @@ Kernel all_ops(std::string_view control) {
 void expect_models(const Device& device, const Kernel& kernel, u32 units, bool diverge) {
     constexpr u32 cubes = 5;
     const u32 width = device.options().plane;
-    std::mt19937 random(width); // NOLINT(bugprone-random-generator-seed)
+    std::mt19937 random(width);
     std::vector<u32> values, others, flags;
     for (u32 i = 0; i < cubes * units; ++i) {
         values.push_back(random());

@@ -171,7 +171,7 @@ TEST(Printer, WritesEveryFunctionOfTheOpTable) {
 }
 
 TEST(Printer, ConstantsKeepTheirBits) {
-    std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed): a failure must repeat
+    std::mt19937_64 random(1);
     for (std::size_t s = 0; s < scalar_table.size(); ++s) {
         const auto type = static_cast<Scalar>(s);
         if (is_complex(type)) continue;

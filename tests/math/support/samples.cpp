@@ -130,7 +130,7 @@ RawBuffer samples(Scalar type, std::size_t count) {
     if (size_of(type) <= 2) return column_of(type, every_value(type));
     Bits values = special_values(type);
     std::ranges::copy(is_float(type) ? float_edges(type) : integer_edges(type), std::back_inserter(values));
-    std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed): the samples must repeat
+    std::mt19937_64 random(1);
     for (std::size_t i = 0; i < count; ++i)
         values.push_back(random_value(type, random));
     return column_of(type, values);
@@ -146,7 +146,7 @@ Columns sample_pairs(Scalar first, Scalar second, std::size_t count) {
             a.push_back(left);
             b.push_back(right);
         }
-    std::mt19937_64 random(2); // NOLINT(bugprone-random-generator-seed): the samples must repeat
+    std::mt19937_64 random(2);
     for (std::size_t i = 0; i < count && !exhaustive; ++i) {
         a.push_back(random_value(first, random));
         b.push_back(random_value(second, random));
