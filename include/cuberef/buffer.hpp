@@ -7,6 +7,7 @@
 #include <memory>
 #include <ranges>
 #include <span>
+#include <vector>
 
 namespace cuberef {
 
@@ -22,8 +23,13 @@ public:
     std::size_t size() const { return count_; }
     std::span<std::byte> bytes() const { return {storage_.get(), count_ * size_of(element_)}; }
 
+    /// The same memory, described as a tensor by a copy of `words`. `Program` makes its tensors so.
+    RawBuffer with_metadata(std::span<const u64> words) const;
+    std::span<const u64> metadata() const { return metadata_; }
+
 private:
     std::shared_ptr<std::byte> storage_;
+    std::vector<u64> metadata_;
     std::size_t count_ = 0;
     Scalar element_ = Scalar::U8;
 };

@@ -2,6 +2,7 @@
 
 #include "io/files.hpp"
 #include "io/npy.hpp"
+#include "io/tensors.hpp"
 #include "text/text.hpp"
 
 #include <cuberef/device.hpp>
@@ -44,9 +45,10 @@ void write_outputs(const std::string& folder, const Kernel& kernel, const std::v
     io::StagedFiles files(folder);
     for (std::size_t i = 0; i < buffers.size(); ++i) {
         const Parameter& parameter = kernel.parameters()[i];
-        if (parameter.is_mutable)
-            files.write(parameter.name + ".npy", io::npy_header(buffers[i].element(), buffers[i].size()),
-                        buffers[i].bytes());
+        if (!parameter.is_mutable) continue;
+        const RawBuffer elements = io::packed(buffers[i]);
+        files.write(parameter.name + ".npy", io::npy_header(elements.element(), io::shape_of(buffers[i])),
+                    elements.bytes());
     }
     files.commit();
 }

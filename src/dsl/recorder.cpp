@@ -3,6 +3,7 @@
 #include "dsl/literal.hpp"
 #include "ir/diagnostic.hpp"
 #include "ir/limits.hpp"
+#include "ir/tensor.hpp"
 
 #include <fmt/core.h>
 
@@ -211,12 +212,7 @@ Kernel record_kernel(std::string_view name, Scalar address, std::span<const Para
              .space = parameter.is_buffer ? ir::Space::Global : ir::Space::Argument,
              .element = parameter.type,
              .writable = parameter.is_mutable});
-        if (parameter.has_metadata)
-            recorder.builder().add_memory(
-                {.name = recorder.builder().kernel().memories[memory].name + std::string(metadata_suffix),
-                 .space = ir::Space::Global,
-                 .element = Scalar::U64,
-                 .writable = false});
+        if (parameter.has_metadata) ir::add_metadata(recorder.builder());
         handles.push_back(parameter.is_buffer
                               ? recorder.handle(Handle::Kind::Array, parameter.type, memory)
                               : recorder.handle(recorder.builder().load(memory, ir::constant(address, 0))));

@@ -1,8 +1,9 @@
 #include "io/npy.hpp"
 
 #include "io/files.hpp"
+#include "io/gather.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -142,24 +143,10 @@ u64 saturating_product(std::span<const u64> factors) {
 RawBuffer to_row_major(const RawBuffer& columns, std::vector<u64> shape) {
     std::erase(shape, 1);
     if (shape.size() < 2 || columns.size() == 0) return columns;
-    const std::size_t bytes = size_of(columns.element());
-    std::vector<u64> strides{bytes};
+    std::vector<u64> strides{1};
     for (const u64 extent : shape)
         strides.push_back(strides.back() * extent);
-
-    RawBuffer rows(columns.element(), columns.size());
-    std::vector<u64> position(shape.size());
-    std::size_t from = 0;
-    for (std::size_t to = 0; to < rows.bytes().size(); to += bytes) {
-        std::memcpy(&rows.bytes()[to], &columns.bytes()[from], bytes);
-        for (std::size_t axis = shape.size(); axis-- > 0;) {
-            from += strides[axis];
-            if (++position[axis] < shape[axis]) break;
-            position[axis] = 0;
-            from -= strides[axis + 1];
-        }
-    }
-    return rows;
+    return gather(columns, columns.size(), shape, strides);
 }
 
 void swap_byte_order(const RawBuffer& buffer) {
@@ -179,7 +166,7 @@ std::string wrong_type(std::string_view held, Scalar wanted) {
 
 } // namespace
 
-RawBuffer read_npy(const std::filesystem::path& path, Scalar element) {
+RawBuffer read_npy(const std::filesystem::path& path, Scalar element, std::vector<u64>* shape) {
     const auto refusal = [&](std::string_view cause) {
         return InputError(fmt::format("error: {} {}", path.string(), cause));
     };
@@ -212,17 +199,19 @@ RawBuffer read_npy(const std::filesystem::path& path, Scalar element) {
                                   present < expected ? "is cut short" : "is too long", expected, present));
     const RawBuffer buffer(element, count);
     if (file.read(buffer.bytes()) != expected) throw refusal("changed while it was read");
+    if (shape) *shape = header.shape;
     if (header.big_endian) swap_byte_order(buffer);
     return header.fortran_order ? to_row_major(buffer, header.shape) : buffer;
 }
 
-std::string npy_header(Scalar element, std::size_t count) {
-    // With the ten bytes before it, the description ends at the multiple of 64 that the format asks for.
-    constexpr char length = 118;
-    const std::string description =
-        fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({},), }}",
-                    size_of(element) == 1 ? '|' : '<', type_code(element), count);
-    return std::string(magic) + std::string{1, 0, length, 0} +
+std::string npy_header(Scalar element, const std::vector<u64>& shape) {
+    const std::string description = fmt::format(
+        "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", size_of(element) == 1 ? '|' : '<',
+        type_code(element), fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+    // With the bytes before it and its newline, the description ends at a multiple of 64, as the format asks.
+    constexpr std::size_t before = 10;
+    const std::size_t length = (before + description.size() + 64) / 64 * 64 - before;
+    return std::string(magic) + std::string{1, 0, static_cast<char>(length), static_cast<char>(length >> 8)} +
            fmt::format("{:<{}}\n", description, length - 1);
 }
 

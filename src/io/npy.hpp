@@ -8,10 +8,13 @@
 namespace cuberef::io {
 
 /// The array's scalars in row-major order, whatever its shape, layout and byte order.
-/// Throws `InputError` if the file is damaged or holds another type.
-RawBuffer read_npy(const std::filesystem::path& path, Scalar element);
+/// Also gives its `shape`, if asked. Throws `InputError` if the file is damaged or holds another type.
+RawBuffer read_npy(const std::filesystem::path& path, Scalar element, std::vector<u64>* shape = nullptr);
 
-/// What comes before the bytes of a one-dimensional array.
-std::string npy_header(Scalar element, std::size_t count);
+/// NumPy's own limit.
+inline constexpr std::size_t most_axes = 64;
+
+/// What comes before the bytes of a row-major array with at most `most_axes`.
+std::string npy_header(Scalar element, const std::vector<u64>& shape);
 
 } // namespace cuberef::io

@@ -1,8 +1,10 @@
 #include <cuberef/program.hpp>
 
 #include "io/files.hpp"
+#include "io/tensors.hpp"
 #include "io/values.hpp"
 #include "ir/diagnostic.hpp"
+#include "ir/tensor.hpp"
 #include "text/file.hpp"
 
 #include <fmt/core.h>
@@ -72,8 +74,7 @@ void Program::set_argument(std::string_view name, std::string_view value) {
     const ir::Kernel& written = kernel().ir();
     const std::optional<std::size_t> i = text::find_parameter(written, name);
     if (!i) throw InputError("error: " + text::no_such_parameter(written, name));
-    text::LaunchValue parsed =
-        text::parse_value(value, written.memories[*i], fmt::format("<argument {}>", name));
+    text::LaunchValue parsed = text::parse_value(value, written, *i, fmt::format("<argument {}>", name));
     resolve_path(parsed, {});
     edit().launch.values[*i] = std::move(parsed);
 }
@@ -86,8 +87,10 @@ std::vector<RawBuffer> Program::make_inputs() const {
     const ir::Kernel& written = kernel().ir();
     // First, so that a missing value does not wait for the large ones before it.
     std::vector<const text::LaunchValue*> values;
-    for (const std::optional<text::LaunchValue>& value : contents_->launch.values) {
-        const ir::Memory& parameter = written.memories[values.size()];
+    for (std::size_t i = 0; i < contents_->launch.values.size(); ++i) {
+        if (ir::is_metadata(written, i)) continue;
+        const std::optional<text::LaunchValue>& value = contents_->launch.values[i];
+        const ir::Memory& parameter = written.memories[i];
         if (!value)
             ir::reject(
                 written, parameter.location,
@@ -98,9 +101,10 @@ std::vector<RawBuffer> Program::make_inputs() const {
 
     std::vector<RawBuffer> inputs;
     for (const text::LaunchValue* value : values) {
-        const ir::Memory& parameter = written.memories[inputs.size()];
+        const Parameter& parameter = kernel().parameters()[inputs.size()];
+        const auto make = parameter.has_metadata ? io::make_tensor : io::make_buffer;
         try {
-            inputs.push_back(io::make_buffer(*value, parameter.element.scalar, parameter.name));
+            inputs.push_back(make(*value, parameter.type.scalar, parameter.name));
         } catch (const InputError& error) {
             throw InputError(fmt::format("{} (argument `{}`)", error.what(), parameter.name));
         } catch (const LaunchError& error) {
@@ -121,7 +125,7 @@ std::vector<Argument> Program::arguments(const std::vector<RawBuffer>& inputs) c
         // Anything else for a scalar goes on as a buffer, which the launch refuses.
         const bool by_value = !parameters[i].is_buffer && input.size() == 1;
         arguments.push_back(by_value ? Argument::scalar(input.element(), input.bytes().data())
-                                     : Argument(input));
+                                     : Argument(input).with_metadata(input.metadata()));
     }
     return arguments;
 }

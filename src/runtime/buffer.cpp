@@ -36,4 +36,10 @@ RawBuffer::RawBuffer(Scalar element, std::size_t count) : count_(count), element
     std::memset(storage_.get(), 0xFF, bytes);
 }
 
+RawBuffer RawBuffer::with_metadata(std::span<const u64> words) const {
+    RawBuffer tensor = *this;
+    tensor.metadata_.assign(words.begin(), words.end());
+    return tensor;
+}
+
 } // namespace cuberef

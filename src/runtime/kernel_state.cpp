@@ -2,6 +2,7 @@
 
 #include "interp/interp.hpp"
 #include "ir/float_environment.hpp"
+#include "ir/tensor.hpp"
 #include "ir/verify.hpp"
 #include "jit/jit.hpp"
 
@@ -42,13 +43,11 @@ const engine::Executable& Variant::code(Engine engine, Seconds& compile_time) co
 
 KernelState::KernelState(ir::Kernel kernel) : kernel_(std::move(kernel)) {
     ir::verify(kernel_);
-    for (const ir::Memory& memory : kernel_.memories) {
-        if (!memory.is_parameter()) continue;
-        if (!parameters_.empty() && memory.name == parameters_.back().name + std::string(metadata_suffix))
-            parameters_.back().has_metadata = true;
-        else
-            parameters_.push_back(
-                {memory.name, memory.element, memory.space == ir::Space::Global, memory.writable});
+    for (std::size_t i = 0; i < kernel_.memories.size(); ++i) {
+        const ir::Memory& memory = kernel_.memories[i];
+        if (memory.is_parameter() && !ir::is_metadata(kernel_, i))
+            parameters_.push_back({memory.name, memory.element, memory.space == ir::Space::Global,
+                                   memory.writable, ir::is_tensor(kernel_, i)});
     }
 }
 

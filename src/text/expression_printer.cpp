@@ -1,6 +1,7 @@
 #include "text/expression_printer.hpp"
 
 #include "ir/matrix.hpp"
+#include "ir/tensor.hpp"
 #include "text/literal.hpp"
 
 #include <fmt/core.h>
@@ -63,7 +64,9 @@ ExpressionPrinter::Phrase ExpressionPrinter::phrase(const ir::Op& op) const {
 
     switch (op.code) {
     case Opcode::Builtin: return {std::string(ir::builtin_names[op.target])};
-    case Opcode::Length: return {fmt::format("len({})", array(op.target, op.type))};
+    case Opcode::Length:
+        return {fmt::format("{}({})", ir::is_tensor(kernel_, op.target) ? "buffer_len" : "len",
+                            array(op.target, op.type))};
     case Opcode::Get: return {names_.variable(op.target)};
     case Opcode::Cast:
         return {fmt::format("{} as {}", value(operands[0], {}, Precedence::Cast), to_string(op.type)),

@@ -1,6 +1,7 @@
 #include "text/expressions.hpp"
 
 #include "ir/complex_contract.hpp"
+#include "ir/tensor.hpp"
 
 #include <fmt/core.h>
 
@@ -16,10 +17,12 @@ namespace {
 
 constexpr auto matrix_helpers =
     std::to_array<std::string_view>({"mma_row", "mma_col", "tensor_layout", "tensor_slice", "tensor_view"});
+constexpr auto tensor_queries = std::to_array<std::string_view>({"rank", "shape", "stride", "coordinate"});
 
 std::vector<std::string_view> function_names() {
-    std::vector<std::string_view> names(matrix_helpers.begin(), matrix_helpers.end());
-    names.emplace_back("reinterpret");
+    std::vector<std::string_view> names{"reinterpret", "buffer_len"};
+    std::ranges::copy(matrix_helpers, std::back_inserter(names));
+    std::ranges::copy(tensor_queries, std::back_inserter(names));
     for (std::size_t i = 0; i < ir::op_table.size(); ++i)
         if (is_function(static_cast<Opcode>(i))) names.push_back(ir::op_table[i].spelling);
     return names;
@@ -152,6 +155,8 @@ std::optional<Operand> Expressions::call() {
     }
     if (const std::optional<Type> type = parse_type(name.text)) return construct(*type, name);
     if (std::ranges::count(matrix_helpers, name.text) > 0) return matrix_helper(name);
+    if (std::ranges::count(tensor_queries, name.text) > 0) return tensor_query(name);
+    if (name.text == "buffer_len") return length(name);
 
     const std::optional<Opcode> code = find_function(name.text);
     if (!code)
@@ -193,13 +198,18 @@ Value Expressions::construct(Type type, const Token& name) {
 
 Value Expressions::length(const Token& name) {
     tokens_.expect("(");
+    const bool viewed = tokens_.at("::", 1);
     const Place whole = named();
     tokens_.accept(",");
     tokens_.expect(")");
     builder_.set_location(name.location);
-    if (whole.binding.kind == Binding::Kind::Memory)
-        return operands_.length(whole.binding.target, whole.type);
-    return ir::constant(builder_.kernel().address, whole.type.lanes);
+    if (whole.binding.kind != Binding::Kind::Memory) {
+        if (name.text != "len") tokens_.fail(whole.name.location, cite(name.text) + " takes an array");
+        return ir::constant(builder_.kernel().address, whole.type.lanes);
+    }
+    if (name.text == "len" && !viewed && ir::is_tensor(builder_.kernel(), whole.binding.target))
+        return tensor_length(whole.binding.target);
+    return operands_.length(whole.binding.target, whole.type);
 }
 
 ir::Values Expressions::atomic(Opcode code, const Token& name) {

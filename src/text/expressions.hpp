@@ -68,6 +68,11 @@ private:
     ir::Value mma_index(const Token& name);
     ir::Value tensor_layout(const Token& name);
 
+    /// `rank`, `shape`, `stride` or `coordinate`.
+    ir::Value tensor_query(const Token& name);
+    /// The product of the shape, in lines.
+    ir::Value tensor_length(u32 tensor);
+
     Tokens& tokens_;
     ir::Builder& builder_;
     const Scopes& scopes_;

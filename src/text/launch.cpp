@@ -1,9 +1,10 @@
 #include "text/launch.hpp"
 
 #include "ir/float_format.hpp"
+#include "ir/tensor.hpp"
 #include "text/syntax.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -63,7 +64,7 @@ bool at_generator(const Tokens& tokens) {
     return tokens.peek().is_word() && tokens.at("(", 1) && !parse_type(tokens.peek().text);
 }
 
-LaunchValue read_value(Tokens& tokens, const ir::Memory& parameter) {
+LaunchValue read_contents(Tokens& tokens, const ir::Memory& parameter) {
     const Token& first = tokens.peek();
     const Scalar type = parameter.element.scalar;
     const bool is_path = first.kind == Token::Kind::String;
@@ -90,6 +91,35 @@ LaunchValue read_value(Tokens& tokens, const ir::Memory& parameter) {
     if (value.kind == Kind::Listed) value.count = value.bytes.size() / size_of(type);
     value.spelling = tokens.text_since(first);
     return value;
+}
+
+std::vector<u64> read_numbers(Tokens& tokens) {
+    std::vector<u64> numbers;
+    tokens.expect("(");
+    tokens.list(")",
+                [&] { numbers.push_back(expect_fit(tokens, expect_literal(tokens), Scalar::U64).bits()); });
+    return numbers;
+}
+
+LaunchValue read_value(Tokens& tokens, const ir::Kernel& kernel, std::size_t parameter) {
+    LaunchValue value = read_contents(tokens, kernel.memories[parameter]);
+    const ir::Location location = tokens.peek().location;
+    if (!tokens.at("(", 1)) return value;
+    if (tokens.at("strides")) tokens.fail(location, "give `shape(...)` before `strides(...)`");
+    if (!tokens.accept("shape")) return value;
+    if (!ir::is_tensor(kernel, parameter))
+        tokens.fail(location, fmt::format("`{}` has no shape; for one, declare it as `Tensor<T>`",
+                                          kernel.memories[parameter].name));
+    value.shape = read_numbers(tokens);
+    if (tokens.accept("strides")) value.strides = read_numbers(tokens);
+    return value;
+}
+
+std::string print_value(const LaunchValue& value) {
+    std::string text = value.kind == Kind::File ? quote(value.path) : value.spelling;
+    if (value.shape) text += fmt::format(" shape({})", fmt::join(*value.shape, ", "));
+    if (!value.strides.empty()) text += fmt::format(" strides({})", fmt::join(value.strides, ", "));
+    return text;
 }
 
 /// `name(x, y, z)`, unless `extents` is already known or something else comes next.
@@ -156,33 +186,34 @@ Launch read_launch(Tokens& tokens, const ir::Kernel& kernel) {
         if (!i) tokens.fail(name.location, no_such_parameter(kernel, name.text));
         if (launch.values[*i]) tokens.fail(name.location, cite(name.text) + " is given twice");
         tokens.expect("=");
-        launch.values[*i] = read_value(tokens, kernel.memories[*i]);
+        launch.values[*i] = read_value(tokens, kernel, *i);
         if (!tokens.at("}") && !tokens.accept(",")) tokens.expect(";");
     }
     tokens.accept(";");
     return launch;
 }
 
-LaunchValue parse_value(std::string_view text, const ir::Memory& parameter, std::string origin) {
-    const bool is_path =
-        parameter.space == ir::Space::Global ? !is_spelled_out(text) : text.ends_with(".npy");
+LaunchValue parse_value(std::string_view text, const ir::Kernel& kernel, std::size_t parameter,
+                        std::string origin) {
+    const bool is_path = kernel.memories[parameter].space == ir::Space::Global ? !is_spelled_out(text)
+                                                                               : text.ends_with(".npy");
     Tokens tokens(
         {std::move(origin), std::make_shared<std::string>(is_path ? quote(text) : std::string(text))});
-    LaunchValue value = read_value(tokens, parameter);
+    LaunchValue value = read_value(tokens, kernel, parameter);
     if (!tokens.at_end()) tokens.fail_expecting("the end of the value");
     return value;
 }
 
 std::optional<std::size_t> find_parameter(const ir::Kernel& kernel, std::string_view name) {
     for (std::size_t i = 0; i < kernel.memories.size() && kernel.memories[i].is_parameter(); ++i)
-        if (kernel.memories[i].name == name) return i;
+        if (kernel.memories[i].name == name && !ir::is_metadata(kernel, i)) return i;
     return std::nullopt;
 }
 
 std::string no_such_parameter(const ir::Kernel& kernel, std::string_view name) {
     std::string known;
-    for (const ir::Memory& memory : kernel.memories)
-        if (memory.is_parameter()) known += (known.empty() ? "" : ", ") + memory.name;
+    for (std::size_t i = 0; i < kernel.memories.size() && kernel.memories[i].is_parameter(); ++i)
+        if (!ir::is_metadata(kernel, i)) known += (known.empty() ? "" : ", ") + kernel.memories[i].name;
     return fmt::format("kernel \"{}\" has no parameter {}; it has {}", kernel.name, cite(name),
                        known.empty() ? "none" : known);
 }
@@ -192,8 +223,7 @@ std::string print(const Launch& launch, const ir::Kernel& kernel) {
     std::string values;
     for (std::size_t i = 0; i < launch.values.size(); ++i)
         if (const std::optional<LaunchValue>& value = launch.values[i])
-            values += fmt::format("    {} = {};\n", kernel.memories[i].name,
-                                  value->kind == Kind::File ? quote(value->path) : value->spelling);
+            values += fmt::format("    {} = {};\n", kernel.memories[i].name, print_value(*value));
     if (extents.empty() && values.empty()) return "";
     return fmt::format("\nlaunch{} {{\n{}}}\n", extents, values);
 }

@@ -18,11 +18,14 @@ struct LaunchValue {
     WideInteger low = 0, high = 0;
     /// As written; unused for a file.
     std::string spelling{};
+    /// A tensor's, if given. No strides mean that it is packed.
+    std::optional<std::vector<u64>> shape{};
+    std::vector<u64> strides{};
 };
 
 struct Launch {
     std::optional<Dim3> cubes, dim;
-    /// One for each parameter.
+    /// One for each parameter in the IR. A tensor's metadata never has a value.
     std::vector<std::optional<LaunchValue>> values;
 };
 
@@ -33,7 +36,8 @@ u64 float_at_rank(Scalar type, i64 rank);
 /// Parses a launch block if one comes next.
 Launch read_launch(Tokens& tokens, const ir::Kernel& kernel);
 /// A value given outside a launch block, where a path needs no quotes. `origin` names it in messages.
-LaunchValue parse_value(std::string_view text, const ir::Memory& parameter, std::string origin);
+LaunchValue parse_value(std::string_view text, const ir::Kernel& kernel, std::size_t parameter,
+                        std::string origin);
 
 /// The parameter's number, or why there is none.
 std::optional<std::size_t> find_parameter(const ir::Kernel& kernel, std::string_view name);

@@ -1,6 +1,9 @@
 #include "text/names.hpp"
 
+#include "ir/tensor.hpp"
 #include "text/syntax.hpp"
+
+#include <cuberef/kernel.hpp>
 
 #include <algorithm>
 
@@ -22,7 +25,9 @@ Names::Names(const ir::Kernel& kernel)
     for (const ir::Variable& variable : kernel.variables)
         chosen_.insert(variable.name);
     for (const ir::Memory& memory : kernel.memories)
-        memories_.push_back(unique(memory.name));
+        memories_.push_back(ir::is_metadata(kernel, memories_.size())
+                                ? memories_.back() + std::string(metadata_suffix)
+                                : unique(memory.name));
     for (const ir::Fragment& fragment : kernel.fragments)
         fragments_.push_back(unique(fragment.name));
 }

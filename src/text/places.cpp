@@ -2,6 +2,8 @@
 
 #include "text/expressions.hpp"
 
+#include "ir/tensor.hpp"
+
 #include <fmt/core.h>
 
 namespace cuberef::text {
@@ -24,6 +26,12 @@ Place Expressions::named() {
         candidates.insert(candidates.end(), ir::builtin_names.begin(), ir::builtin_names.end());
         tokens_.fail(name.location,
                      fmt::format("unknown name {}{}", cite(name.text), suggestion(name.text, candidates)));
+    }
+    const Binding metadata{Kind::Memory, binding->target + 1};
+    if (binding->kind == Kind::Memory && ir::is_tensor(builder_.kernel(), binding->target) &&
+        tokens_.at("metadata", 1) && tokens_.accept(".")) {
+        tokens_.next();
+        binding = &metadata;
     }
     if (view) {
         if (binding->kind != Kind::Memory)

@@ -1,5 +1,6 @@
 #include "ir/limits.hpp"
 #include "ir/matrix.hpp"
+#include "ir/tensor.hpp"
 #include "text/expression_printer.hpp"
 #include "text/literal.hpp"
 #include "text/text.hpp"
@@ -54,9 +55,12 @@ private:
         std::string text;
         for (u32 i = 0; i < kernel_.memories.size() && kernel_.memories[i].is_parameter(); ++i) {
             const ir::Memory& memory = kernel_.memories[i];
+            if (ir::is_metadata(kernel_, i)) continue;
             std::string type = to_string(memory.element);
             if (memory.space == Space::Global)
-                type = fmt::format("{}[{}]", memory.writable ? "mut " : "", type);
+                type =
+                    (memory.writable ? "mut " : "") +
+                    (ir::is_tensor(kernel_, i) ? fmt::format("Tensor<{}>", type) : fmt::format("[{}]", type));
             text += fmt::format("{}{}: {}", i > 0 ? ", " : "", names_.memory(i), type);
         }
         return text;

@@ -1,6 +1,7 @@
 #include "text/statements.hpp"
 
 #include "ir/matrix.hpp"
+#include "ir/tensor.hpp"
 #include "text/expressions.hpp"
 #include "text/launch.hpp"
 
@@ -60,13 +61,16 @@ private:
             tokens_.fail(name.location, cite(name.text) + " is a builtin; give the parameter another name");
         tokens_.expect(":");
         const bool writable = tokens_.accept("mut");
-        const bool buffer = tokens_.accept("[");
+        const bool tensor = tokens_.accept("Tensor");
+        if (tensor) tokens_.expect("<");
+        const bool buffer = tensor || tokens_.accept("[");
         if (writable && !buffer) tokens_.fail(name.location, "only a buffer can be `mut`, as in `mut [f32]`");
         const Type element = tokens_.expect_type();
-        if (buffer) tokens_.expect("]");
+        if (buffer) tokens_.expect(tensor ? ">" : "]");
         declare(
             name,
             {.space = buffer ? Space::Global : Space::Argument, .element = element, .writable = writable});
+        if (tensor) ir::add_metadata(builder_);
     }
 
     void declare(const Token& name, ir::Memory memory) {

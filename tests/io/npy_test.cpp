@@ -97,7 +97,7 @@ TEST_F(Npy, WritesEachTypeAsNumPyNamesIt) {
                                           "<f4", "|u1", "|u1", "|u1", "|u1", "|u1", "<c8", "<c16"};
     for (std::size_t i = 0; i < scalar_table.size(); ++i) {
         const auto type = static_cast<Scalar>(i);
-        const std::string header = io::npy_header(type, 3);
+        const std::string header = io::npy_header(type, {3});
         EXPECT_THAT(header,
                     HasSubstr("{'descr': '" + dtypes.at(i) + "', 'fortran_order': False, 'shape': (3,), }"));
         EXPECT_EQ(header.size() % 64, 0U);

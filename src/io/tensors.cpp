@@ -1,0 +1,54 @@
+#include "io/tensors.hpp"
+
+#include "io/gather.hpp"
+#include "io/npy.hpp"
+#include "io/values.hpp"
+
+#include <cuberef/layout/host_tensor.hpp>
+
+#include <fmt/format.h>
+
+namespace cuberef::io {
+namespace {
+
+/// `which` is 0 for the extents and 1 for the strides.
+std::vector<u64> axis_words(std::span<const u64> metadata, unsigned which) {
+    std::vector<u64> words;
+    words.reserve(metadata[dsl::rank_word]);
+    for (u64 axis = 0; axis < metadata[dsl::rank_word]; ++axis)
+        words.push_back(metadata[dsl::first_axis_word + 2 * axis + which]);
+    return words;
+}
+
+} // namespace
+
+RawBuffer make_tensor(const text::LaunchValue& value, Scalar element, std::string_view name) {
+    std::vector<u64> shape{value.count};
+    const RawBuffer memory = value.kind == text::LaunchValue::Kind::File
+                                 ? read_npy(value.path, element, &shape)
+                                 : make_buffer(value, element, name);
+    if (value.shape) shape = *value.shape;
+    if (shape.size() > most_axes)
+        throw InputError(fmt::format("error: a tensor has at most {} axes, not {}", most_axes, shape.size()));
+    const HostTensor tensor(memory, shape, value.strides);
+    if (value.strides.empty() && tensor.size() != memory.size())
+        throw InputError(fmt::format(
+            "error: a tensor of shape [{}] has {} elements, not {}; to leave some out, give its strides",
+            fmt::join(shape, ", "), tensor.size(), memory.size()));
+    return memory.with_metadata(Argument(tensor).metadata());
+}
+
+std::vector<u64> shape_of(const RawBuffer& buffer) {
+    return buffer.metadata().empty() ? std::vector<u64>{buffer.size()} : axis_words(buffer.metadata(), 0);
+}
+
+RawBuffer packed(const RawBuffer& buffer) {
+    const std::span<const u64> metadata = buffer.metadata();
+    if (metadata.empty()) return buffer;
+    const u64 count = metadata[dsl::length_word];
+    if (count == buffer.size() && metadata[dsl::kind_word] == static_cast<u64>(LinearKind::Plain))
+        return buffer;
+    return gather(buffer, count, shape_of(buffer), axis_words(metadata, 1));
+}
+
+} // namespace cuberef::io

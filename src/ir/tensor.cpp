@@ -1,0 +1,23 @@
+#include "ir/tensor.hpp"
+
+#include <cuberef/kernel.hpp>
+
+namespace cuberef::ir {
+namespace {
+
+std::string metadata_name(const Memory& tensor) {
+    return tensor.name + std::string(metadata_suffix);
+}
+
+} // namespace
+
+void add_metadata(Builder& builder) {
+    builder.add_memory({.name = metadata_name(builder.kernel().memories.back()), .element = Scalar::U64});
+}
+
+bool is_tensor(const Kernel& kernel, std::size_t memory) {
+    return memory + 1 < kernel.memories.size() && kernel.memories[memory + 1].is_parameter() &&
+           kernel.memories[memory + 1].name == metadata_name(kernel.memories[memory]);
+}
+
+} // namespace cuberef::ir
