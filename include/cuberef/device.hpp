@@ -11,6 +11,10 @@ namespace cuberef {
 /// Whether this build can run on `engine`. One without LLVM has no JIT.
 bool is_available(Engine engine);
 
+/// The cube counts x, y and z that a buffer of u32 starts with, such as one that an earlier launch wrote.
+/// Throws `InputError` for any other argument.
+Dim3 cubes_from(const Argument& counts);
+
 struct LaunchReport {
     /// `Interp` or `Jit`: the engine that finished the launch.
     Engine engine = Engine::Interp;

@@ -19,6 +19,9 @@ public:
     const Kernel& kernel() const;
     /// Empty without a launch block.
     std::optional<Dim3> cubes() const;
+    /// The same, or what `inputs` hold now if the launch block names a buffer of cube counts.
+    std::optional<Dim3> cubes(const std::vector<RawBuffer>& inputs) const;
+    bool counts_cubes_in_buffer() const;
     std::optional<Dim3> dim() const;
 
     void set_cubes(Dim3 cubes);

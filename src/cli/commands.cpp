@@ -58,7 +58,7 @@ void write_outputs(const std::string& folder, const Kernel& kernel, const std::v
 RunResult run(const Request& request) {
     const Program program = load(request);
     const Kernel& kernel = program.kernel();
-    const Dim3 cubes = required(program.cubes(), "cubes", request);
+    if (!program.counts_cubes_in_buffer()) required(program.cubes(), "cubes", request);
     const Dim3 dim = required(program.dim(), "dim", request);
     DeviceOptions options = request.device;
     options.expected_launches = request.repeat;
@@ -67,14 +67,15 @@ RunResult run(const Request& request) {
     const std::vector<RawBuffer> inputs = program.make_inputs();
     const std::vector<Argument> list = program.arguments(inputs);
     const std::span<const Argument> arguments(list);
+    const auto cubes = [&] { return required(program.cubes(inputs), "cubes", request); };
 
     RunResult result{kernel.name()};
     const Clock::time_point preparing = Clock::now();
-    device.prepare(kernel, cubes, dim, arguments);
+    device.prepare(kernel, cubes(), dim, arguments);
     result.compile_ms = Milliseconds(Clock::now() - preparing).count();
     for (u32 i = 0; i < request.repeat; ++i) {
         const Clock::time_point start = Clock::now();
-        const LaunchReport report = device.launch(kernel, cubes, dim, arguments);
+        const LaunchReport report = device.launch(kernel, cubes(), dim, arguments);
         result.launch_us.push_back(Microseconds(Clock::now() - start).count());
         result.compile_ms += Milliseconds(report.compile_time).count();
         result.engine = report.engine;

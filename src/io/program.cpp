@@ -7,6 +7,8 @@
 #include "ir/tensor.hpp"
 #include "text/file.hpp"
 
+#include <cuberef/device.hpp>
+
 #include <fmt/core.h>
 
 namespace cuberef {
@@ -58,12 +60,26 @@ std::optional<Dim3> Program::cubes() const {
     return contents_->launch.cubes;
 }
 
+std::optional<Dim3> Program::cubes(const std::vector<RawBuffer>& inputs) const {
+    const std::string& name = contents_->launch.cubes_buffer;
+    if (name.empty()) return cubes();
+    const std::span<const Parameter> parameters = kernel().parameters();
+    return cubes_from(
+        arguments(inputs)[std::ranges::find(parameters, name, &Parameter::name) - parameters.begin()]);
+}
+
+bool Program::counts_cubes_in_buffer() const {
+    return !contents_->launch.cubes_buffer.empty();
+}
+
 std::optional<Dim3> Program::dim() const {
     return contents_->launch.dim;
 }
 
 void Program::set_cubes(Dim3 cubes) {
-    edit().launch.cubes = cubes;
+    text::Launch& launch = edit().launch;
+    launch.cubes = cubes;
+    launch.cubes_buffer.clear();
 }
 
 void Program::set_dim(Dim3 dim) {

@@ -53,6 +53,15 @@ bool is_available(Engine engine) {
     return engine != Engine::Jit || jit::is_built();
 }
 
+Dim3 cubes_from(const Argument& counts) {
+    std::array<u32, 3> axes{};
+    if (counts.element() != Scalar::U32 || counts.size() < axes.size() || counts.data() == nullptr)
+        throw InputError(fmt::format("error: cube counts need a buffer of at least 3 u32, not {} {}",
+                                     counts.data() ? counts.size() : 0, to_string(counts.element())));
+    std::memcpy(axes.data(), counts.data(), sizeof axes);
+    return {axes[0], axes[1], axes[2]};
+}
+
 class Device::State {
 public:
     explicit State(DeviceOptions chosen)

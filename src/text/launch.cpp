@@ -129,6 +129,21 @@ bool accept_extents(Tokens& tokens, std::string_view name, std::optional<Dim3>& 
     return true;
 }
 
+bool accept_cubes(Tokens& tokens, const ir::Kernel& kernel, Launch& launch) {
+    if (launch.cubes || !launch.cubes_buffer.empty() || !tokens.at("cubes")) return false;
+    if (!tokens.peek(2).is_word() || tokens.at("::", 3)) return accept_extents(tokens, "cubes", launch.cubes);
+    tokens.next();
+    tokens.expect("(");
+    const Token& name = tokens.next();
+    const std::optional<std::size_t> i = find_parameter(kernel, name.text);
+    if (!i) tokens.fail(name.location, no_such_parameter(kernel, name.text));
+    if (kernel.memories[*i].space != ir::Space::Global || kernel.memories[*i].element.scalar != Scalar::U32)
+        tokens.fail(name.location, cite(name.text) + " must be a buffer of u32 to hold cube counts");
+    launch.cubes_buffer = name.text;
+    tokens.expect(")");
+    return true;
+}
+
 std::string print_extents(std::string_view name, std::optional<Dim3> extents) {
     if (!extents) return "";
     const auto [x, y, z] = *extents;
@@ -176,7 +191,7 @@ Launch read_launch(Tokens& tokens, const ir::Kernel& kernel) {
     Launch launch;
     launch.values.resize(std::ranges::count_if(kernel.memories, &ir::Memory::is_parameter));
     if (!tokens.accept("launch")) return launch;
-    while (accept_extents(tokens, "cubes", launch.cubes) || accept_extents(tokens, "dim", launch.dim))
+    while (accept_cubes(tokens, kernel, launch) || accept_extents(tokens, "dim", launch.dim))
         continue;
     if (tokens.accept(";") || tokens.at_end()) return launch;
     tokens.expect("{");
@@ -219,7 +234,9 @@ std::string no_such_parameter(const ir::Kernel& kernel, std::string_view name) {
 }
 
 std::string print(const Launch& launch, const ir::Kernel& kernel) {
-    const std::string extents = print_extents("cubes", launch.cubes) + print_extents("dim", launch.dim);
+    const std::string cubes = launch.cubes_buffer.empty() ? print_extents("cubes", launch.cubes)
+                                                          : fmt::format(" cubes({})", launch.cubes_buffer);
+    const std::string extents = cubes + print_extents("dim", launch.dim);
     std::string values;
     for (std::size_t i = 0; i < launch.values.size(); ++i)
         if (const std::optional<LaunchValue>& value = launch.values[i])

@@ -25,6 +25,8 @@ struct LaunchValue {
 
 struct Launch {
     std::optional<Dim3> cubes, dim;
+    /// In place of `cubes`, the parameter that holds them.
+    std::string cubes_buffer;
     /// One for each parameter in the IR. A tensor's metadata never has a value.
     std::vector<std::optional<LaunchValue>> values;
 };
