@@ -20,6 +20,9 @@ struct LaunchReport {
     Engine engine = Engine::Interp;
     /// Spent in this call on passes and code generation; 0 when the kernel was ready.
     std::chrono::duration<double> compile_time{0};
+    /// The first 1,000 lines that the kernel gave, in the order of atomics, and how many more there were.
+    std::vector<std::string> messages{};
+    u64 omitted_messages = 0;
 };
 
 /// The forms in which a device can show a kernel.

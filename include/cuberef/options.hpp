@@ -17,6 +17,7 @@ enum class Bounds : std::uint8_t {
     Checked,   ///< A read gives 0; a write or atomic touches nothing.
     Clamp,     ///< It goes to a buffer's last element, as in newer CubeCL. Other arrays stay checked.
     Unchecked, ///< It is undefined, and can crash the process.
+    Validate,  ///< As `Checked`, and the launch reports each one that is outside a buffer.
 };
 
 struct DeviceOptions {

@@ -68,8 +68,9 @@ Engine parse_engine(std::string_view name) {
 
 Bounds parse_bounds(std::string_view name) {
     if (name == "checked") return Bounds::Checked;
+    if (name == "validate") return Bounds::Validate;
     if (name == "clamp") return Bounds::Clamp;
-    if (name != "unchecked") refuse("--bounds", "checked, clamp or unchecked", name);
+    if (name != "unchecked") refuse("--bounds", "checked, validate, clamp or unchecked", name);
     return Bounds::Unchecked;
 }
 
@@ -105,7 +106,7 @@ CLI::App& add_command(CLI::App& app, Text name, Text help, Request& request) {
     add_value(command, "--plane", "N", "Plane width (default: the profile's)",
               [&](Text v) { device.plane = parse_count("--plane", v); });
     add_value(command, "--profile", "NAME", "The emulated device", [&](Text v) { device.profile = v; });
-    add_value(command, "--bounds", "MODE", "checked (the default), clamp or unchecked",
+    add_value(command, "--bounds", "MODE", "checked (the default), validate, clamp or unchecked",
               [&](Text v) { device.bounds = parse_bounds(v); });
     add_value(command, "--cubes", "X[,Y[,Z]]", "Cubes in the launch",
               [&](Text v) { request.cubes = parse_extents("--cubes", v); });

@@ -3,6 +3,7 @@
 #include "io/files.hpp"
 #include "io/npy.hpp"
 #include "io/tensors.hpp"
+#include "passes/log_messages.hpp"
 #include "text/text.hpp"
 
 #include <cuberef/device.hpp>
@@ -53,6 +54,13 @@ void write_outputs(const std::string& folder, const Kernel& kernel, const std::v
     files.commit();
 }
 
+void add_messages(RunResult& result, const LaunchReport& report) {
+    const std::size_t kept =
+        std::min(report.messages.size(), passes::MessageLogLayout::capacity - result.messages.size());
+    std::copy_n(report.messages.begin(), kept, std::back_inserter(result.messages));
+    result.omitted_messages += report.omitted_messages + (report.messages.size() - kept);
+}
+
 } // namespace
 
 RunResult run(const Request& request) {
@@ -79,6 +87,7 @@ RunResult run(const Request& request) {
         result.launch_us.push_back(Microseconds(Clock::now() - start).count());
         result.compile_ms += Milliseconds(report.compile_time).count();
         result.engine = report.engine;
+        add_messages(result, report);
     }
 
     for (std::size_t i = 0; i < inputs.size(); ++i)

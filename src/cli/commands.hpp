@@ -12,6 +12,9 @@ struct RunResult {
     double compile_ms = 0;
     std::vector<double> launch_us{};
     std::vector<Summary> buffers{};
+    /// The first lines from all the launches, and how many more there were.
+    std::vector<std::string> messages{};
+    u64 omitted_messages = 0;
 };
 
 RunResult run(const Request& request);

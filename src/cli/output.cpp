@@ -51,10 +51,13 @@ Json summary_json(const Summary& buffer) {
 
 std::string run_text(const RunResult& result) {
     const std::size_t launches = result.launch_us.size();
-    std::string text =
-        fmt::format("{} on {}: compiled in {:.2f} ms, ran in {:.1f} us{}\n", result.kernel,
-                    name_of(result.engine), result.compile_ms, std::ranges::min(result.launch_us),
-                    launches > 1 ? fmt::format(" (best of {})", launches) : "");
+    std::string text;
+    for (const std::string& message : result.messages)
+        text += message + "\n";
+    if (result.omitted_messages > 0) text += fmt::format("... and {} more\n", result.omitted_messages);
+    text += fmt::format("{} on {}: compiled in {:.2f} ms, ran in {:.1f} us{}\n", result.kernel,
+                        name_of(result.engine), result.compile_ms, std::ranges::min(result.launch_us),
+                        launches > 1 ? fmt::format(" (best of {})", launches) : "");
     for (const Summary& buffer : result.buffers)
         text += summary_text(buffer);
     return text;
@@ -68,7 +71,9 @@ std::string run_json(const RunResult& result) {
                  {"engine", name_of(result.engine)},
                  {"compile_ms", result.compile_ms},
                  {"launch_us", result.launch_us},
-                 {"buffers", buffers}});
+                 {"buffers", buffers},
+                 {"messages", result.messages},
+                 {"omitted_messages", result.omitted_messages}});
 }
 
 std::string text_json(const std::string& text) {

@@ -80,12 +80,7 @@ std::optional<AtomicLogLayout> defer_atomics(Lowered& lowered) {
         return std::nullopt;
 
     Layout layout{.parameter =
-                      static_cast<u32>(std::ranges::count_if(kernel.memories, &Memory::is_parameter))};
-    kernel.memories.insert(kernel.memories.begin() + layout.parameter,
-                           {.name = "log", .element = entry_type, .writable = true});
-    walk(kernel.body, [&](Op& op) {
-        if (is_access(op.code) && op.target >= layout.parameter) ++op.target;
-    });
+                      add_hidden_parameter(kernel, {.name = "log", .element = entry_type, .writable = true})};
     Deferral(kernel, layout).run();
     layout.rows = 1 + static_cast<u32>(layout.sites.size()) * lowered.specialisation.units();
     return layout;

@@ -54,6 +54,8 @@ public:
         return order;
     }
 
+    const MessageLogLayout& messages() const { return messages_; }
+
 private:
     template <class Pass, class... Arguments>
     bool run(std::string_view name, Pass pass, const Arguments&... arguments) {
@@ -71,6 +73,7 @@ private:
         run("lower_matrices", lower_matrices, specialisation_);
         run("lower_exits", lower_exits);
         run("promote_variables", promote_variables);
+        run("log_messages", log_messages, specialisation_.bounds, &messages_);
         run("checked_io", checked_io, specialisation_.bounds);
         run("lower_planes", lower_planes, specialisation_.plane);
         run("lower_builtins", lower_builtins, specialisation_);
@@ -111,14 +114,16 @@ private:
     ir::Kernel& kernel_;
     const Specialisation& specialisation_;
     const PipelineOptions& options_;
+    MessageLogLayout messages_;
 };
 
 } // namespace
 
 Lowered lower(ir::Kernel kernel, const Specialisation& specialisation, const PipelineOptions& options) {
     const ir::DefaultFloatEnvironment environment;
-    const AtomicOrder order = Pipeline(kernel, specialisation, options).run_all();
-    return {std::move(kernel), specialisation, order};
+    Pipeline pipeline(kernel, specialisation, options);
+    const AtomicOrder order = pipeline.run_all();
+    return {std::move(kernel), specialisation, order, pipeline.messages()};
 }
 
 Lowered with_whole_rows(Lowered lowered, u32 width) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/kernel.hpp"
+#include "passes/log_messages.hpp"
 
 #include <cuberef/options.hpp>
 
@@ -40,6 +41,7 @@ struct Lowered {
     ir::Kernel kernel;
     Specialisation specialisation;
     AtomicOrder order;
+    MessageLogLayout messages{};
 };
 
 struct PipelineOptions {

@@ -86,6 +86,15 @@ Types Rewriter::converted(const Values& old) const {
     return types;
 }
 
+u32 add_hidden_parameter(Kernel& kernel, Memory buffer) {
+    const auto number = static_cast<u32>(std::ranges::count_if(kernel.memories, &Memory::is_parameter));
+    kernel.memories.insert(kernel.memories.begin() + number, std::move(buffer));
+    walk(kernel.body, [&](Op& op) {
+        if ((is_access(op.code) || op.code == Opcode::Length) && op.target >= number) ++op.target;
+    });
+    return number;
+}
+
 Op header_of(const Op& op) {
     return {.code = op.code,
             .type = op.type,

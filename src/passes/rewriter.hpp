@@ -65,6 +65,9 @@ private:
     Builder builder_;
 };
 
+/// Adds a buffer after the kernel's own parameters, and gives its number. Matrix ops must be gone.
+u32 add_hidden_parameter(Kernel& kernel, Memory buffer);
+
 /// `op` without its operands, results and regions.
 Op header_of(const Op& op);
 

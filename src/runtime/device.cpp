@@ -4,6 +4,7 @@
 #include "jit/jit.hpp"
 #include "runtime/atomic_log.hpp"
 #include "runtime/bindings.hpp"
+#include "runtime/message_log.hpp"
 #include "runtime/profile.hpp"
 #include "runtime/tiering.hpp"
 #include "runtime/watchdog.hpp"
@@ -45,6 +46,12 @@ DeviceOptions completed(DeviceOptions options) {
     const std::string cause =
         fmt::format("the launch passed its timeout of {} s{}", timeout.count(), loop ? " in this loop" : "");
     throw LaunchError(ir::diagnostic(kernel, loop.value_or(kernel.location), cause));
+}
+
+/// The text must run by itself, so it has no logs for the runtime to read.
+std::string lowered_text(ir::Kernel kernel, passes::Specialisation specialisation) {
+    if (specialisation.bounds == Bounds::Validate) specialisation.bounds = Bounds::Checked;
+    return text::print(passes::lower(std::move(kernel), specialisation).kernel);
 }
 
 } // namespace
@@ -153,20 +160,23 @@ LaunchReport Device::launch(const Kernel& kernel, Dim3 cubes, Dim3 dim,
     std::optional<AtomicLog> log;
     if (const auto& layout = variant.atomic_log())
         bindings.add(layout->parameter, log.emplace(*layout).binding());
+    std::optional<MessageLog> messages;
+    if (const passes::MessageLogLayout& layout = variant.lowered().messages; !layout.sites.empty())
+        bindings.add(layout.parameter, messages.emplace(layout).binding());
     engine::Frame frame{.bindings = bindings.data(), .cubes = cubes};
     const Watchdog watchdog(options().timeout, frame.stop);
     if (const u32 outcome = state_->run(variant, frame, log ? &*log : nullptr, report);
         outcome != engine::finished)
         report_timeout(variant.lowered().kernel, outcome - 1, options().timeout);
+    if (messages) messages->add_to(report);
     return report;
 }
 
 std::string Device::listing(const Kernel& kernel, Dim3 dim, Listing form) const {
     check_limits(state_->profile, kernel.ir(), kernel.ir().cluster, dim);
     kernel.state_->check_features(state_->profile);
+    if (form == Listing::Lowered) return lowered_text(kernel.ir(), state_->specialisation(dim));
     passes::Lowered lowered = passes::lower(kernel.ir(), state_->specialisation(dim));
-    // The text must run by itself, so it has no log to be committed.
-    if (form == Listing::Lowered) return text::print(lowered.kernel);
     passes::defer_atomics(lowered);
     return form == Listing::Llvm ? jit::llvm_listing(lowered) : jit::assembly_listing(lowered);
 }
