@@ -59,6 +59,12 @@ void statement(ir::Opcode code, Site site) {
     recorder.builder().statement(code);
 }
 
+void record_print(std::string_view format, Handles operands, Site site) {
+    Recorder& recorder = Recorder::at(site);
+    Effects effects;
+    recorder.builder().print(std::string(format), recorder.values(operands, effects));
+}
+
 void defer_error(std::string_view message, Site site) {
     Recorder::at(site).builder().defer_error(message);
 }

@@ -163,6 +163,12 @@ void Builder::statement(Opcode code) {
     append({.code = code});
 }
 
+void Builder::print(std::string format, Values operands) {
+    const auto number = static_cast<u32>(kernel_->formats.size());
+    kernel_->formats.push_back(std::move(format));
+    append({.code = Opcode::Print, .target = number, .operands = std::move(operands)});
+}
+
 Values Builder::open(const Types& arguments) {
     if (depth() >= limits::lowered_nesting)
         throw LaunchError(diagnostic(*kernel_, location_,

@@ -53,6 +53,7 @@ public:
 
     /// An op with no operands and no results: a barrier, `Break`, `Continue` or `Return`.
     void statement(Opcode code);
+    void print(std::string format, Values operands);
 
     /// Directs what follows into a new region, and gives its arguments.
     Values open(const Types& arguments = {});

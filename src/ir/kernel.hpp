@@ -167,6 +167,8 @@ struct Kernel {
     /// Cubes in a cluster.
     Dim3 cluster{};
     std::vector<Fragment> fragments{};
+    /// Those of the `Print` ops.
+    std::vector<std::string> formats{};
 };
 
 /// Calls `visit` on every op in order, each before those of its regions.

@@ -2,6 +2,7 @@
 
 #include "ir/diagnostic.hpp"
 #include "ir/matrix.hpp"
+#include "ir/print_format.hpp"
 
 #include <fmt/core.h>
 
@@ -239,6 +240,12 @@ private:
         expect_regions(op_.operands.size(), {}, {});
     }
 
+    void printed() const {
+        if (op_.target >= kernel_.formats.size()) fail("there is no such format");
+        const PrintFormat format(kernel_.formats[op_.target], types_of(op_.operands));
+        if (!format.fault().empty()) fail(format.fault());
+    }
+
     Types control() const {
         switch (op_.code) {
         case Opcode::If: {
@@ -263,6 +270,7 @@ private:
             expect_regions(1, {operand(0)}, {});
             return {};
         case Opcode::Switch: cases(); return {};
+        case Opcode::Print: printed(); return {};
         default: expect_count(0); return {};
         }
     }

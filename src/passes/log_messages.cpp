@@ -1,5 +1,7 @@
 #include "passes/log_messages.hpp"
 
+#include "ir/print_format.hpp"
+#include "ir/typing.hpp"
 #include "passes/rewriter.hpp"
 
 #include <fmt/core.h>
@@ -13,6 +15,7 @@ using Layout = MessageLogLayout;
 
 /// How many operands the message of `op` has, if it can give one.
 std::optional<std::size_t> message_operands(const Kernel& kernel, const Op& op, Bounds bounds) {
+    if (op.code == Opcode::Print) return op.operands.size();
     if (bounds == Bounds::Validate && is_access(op.code) && kernel.memories[op.target].space == Space::Global)
         return 2;
     return std::nullopt;
@@ -25,8 +28,20 @@ public:
 
 private:
     void rewrite(const Op& op) override {
+        if (op.code == Opcode::Print) return print(op);
         if (message_operands(kernel(), op, bounds_)) validate(op);
         copy(op);
+    }
+
+    void print(const Op& op) {
+        Values words;
+        for (const Value value : mapped(op.operands)) {
+            const Scalar type = value.scalar();
+            const Scalar wide = is_signed(type) ? Scalar::I64 : Scalar::U64;
+            words.push_back(term(value).cast(is_float(type) ? Scalar::F64 : wide).reinterpret(Scalar::U64));
+        }
+        log(words, std::bind_front(&PrintFormat::line,
+                                   PrintFormat(kernel().formats[op.target], types_of(op.operands))));
     }
 
     void validate(const Op& op) {

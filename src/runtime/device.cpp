@@ -51,6 +51,11 @@ DeviceOptions completed(DeviceOptions options) {
 /// The text must run by itself, so it has no logs for the runtime to read.
 std::string lowered_text(ir::Kernel kernel, passes::Specialisation specialisation) {
     if (specialisation.bounds == Bounds::Validate) specialisation.bounds = Bounds::Checked;
+    const auto drop_prints = [](ir::Region& region) {
+        std::erase_if(region.ops, [](const ir::Op& op) { return op.code == ir::Opcode::Print; });
+    };
+    drop_prints(kernel.body);
+    ir::walk(kernel.body, [&](ir::Op& op) { std::ranges::for_each(op.regions, drop_prints); });
     return text::print(passes::lower(std::move(kernel), specialisation).kernel);
 }
 

@@ -2,6 +2,7 @@
 
 #include "ir/complex_contract.hpp"
 #include "ir/tensor.hpp"
+#include "text/format_string.hpp"
 
 #include <fmt/core.h>
 
@@ -20,7 +21,7 @@ constexpr auto matrix_helpers =
 constexpr auto tensor_queries = std::to_array<std::string_view>({"rank", "shape", "stride", "coordinate"});
 
 std::vector<std::string_view> function_names() {
-    std::vector<std::string_view> names{"reinterpret", "buffer_len"};
+    std::vector<std::string_view> names{"reinterpret", "buffer_len", "print"};
     std::ranges::copy(matrix_helpers, std::back_inserter(names));
     std::ranges::copy(tensor_queries, std::back_inserter(names));
     for (std::size_t i = 0; i < ir::op_table.size(); ++i)
@@ -157,6 +158,10 @@ std::optional<Operand> Expressions::call() {
     if (std::ranges::count(matrix_helpers, name.text) > 0) return matrix_helper(name);
     if (std::ranges::count(tensor_queries, name.text) > 0) return tensor_query(name);
     if (name.text == "buffer_len") return length(name);
+    if (name.text == "print") {
+        print(name);
+        return std::nullopt;
+    }
 
     const std::optional<Opcode> code = find_function(name.text);
     if (!code)
@@ -210,6 +215,16 @@ Value Expressions::length(const Token& name) {
     if (name.text == "len" && !viewed && ir::is_tensor(builder_.kernel(), whole.binding.target))
         return tensor_length(whole.binding.target);
     return operands_.length(whole.binding.target, whole.type);
+}
+
+void Expressions::print(const Token& name) {
+    tokens_.expect("(");
+    std::string format = expect_format(tokens_);
+    if (!tokens_.at(")")) tokens_.expect(",");
+    ir::Values values;
+    tokens_.list(")", [&] { values.push_back(operands_.settle(expression())); });
+    builder_.set_location(name.location);
+    builder_.print(std::move(format), std::move(values));
 }
 
 ir::Values Expressions::atomic(Opcode code, const Token& name) {

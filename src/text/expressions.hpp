@@ -49,6 +49,7 @@ private:
     Operand primary();
     ir::Value construct(Type type, const Token& name);
     ir::Value length(const Token& name);
+    void print(const Token& name);
     ir::Values atomic(ir::Opcode code, const Token& name);
     std::vector<Operand> arguments();
     Type type_argument();

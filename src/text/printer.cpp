@@ -2,6 +2,7 @@
 #include "ir/matrix.hpp"
 #include "ir/tensor.hpp"
 #include "text/expression_printer.hpp"
+#include "text/format_string.hpp"
 #include "text/literal.hpp"
 #include "text/text.hpp"
 
@@ -120,8 +121,16 @@ private:
         case Opcode::Break: return line("break;");
         case Opcode::Continue: return line("continue;");
         case Opcode::Return: return line("return;");
+        case Opcode::Print: return message(op);
         default: return let(op);
         }
+    }
+
+    void message(const Op& op) {
+        std::string arguments = quote_format(kernel_.formats[op.target]);
+        for (const Value value : op.operands)
+            arguments += ", " + expressions_.alone(value);
+        line("print({});", arguments);
     }
 
     void let(const Op& op) {

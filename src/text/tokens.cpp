@@ -34,7 +34,7 @@ public:
         const auto byte = static_cast<unsigned char>(at(0));
         if (byte > ' ' && byte < 0x7F) fail(fmt::format("unexpected character `{}`", at(0)));
         fail(fmt::format(
-            "unexpected byte 0x{:02X}; source is UTF-8 text, and ASCII outside comments and paths", byte));
+            "unexpected byte 0x{:02X}; source is UTF-8 text, and ASCII outside comments and strings", byte));
     }
 
 private:
@@ -91,7 +91,7 @@ private:
             if (at(i) == '"') return i + 1;
             if (at(i) == '\\') ++i;
         }
-        fail("this path has no closing quote");
+        fail("this string has no closing quote");
     }
 
     const ir::Source& source_;

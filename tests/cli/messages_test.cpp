@@ -21,5 +21,20 @@ TEST_F(Command, PrintsWhatValidationFinds) {
               output_of("emit scale.cube --to ir --lowered"));
 }
 
+TEST_F(Command, PrintsAKernelsLinesAlsoOncePrinted) {
+    folder.write("say.cube", R"(
+kernel say(out: mut [u32]) {
+    out[0] = 4;
+    if UNIT_POS == 1 { print("é\t\"%u\" \\ %d %.1f\n", out[0], -2, 0.5f64); }
+}
+launch cubes(1) dim(2) { out = [0]; })");
+    const std::string line = "é\t\"4\" \\ -2 0.5";
+    EXPECT_EQ(Json::parse(output_of("run say.cube --json"))["messages"], Json::array({line}));
+    folder.write("again.cube", output_of("emit say.cube --to ir"));
+    EXPECT_THAT(output_of("run again.cube"), StartsWith(line + "\nsay on "));
+    folder.write("again.cube", output_of("emit say.cube --to ir --lowered"));
+    EXPECT_THAT(output_of("run again.cube"), StartsWith("say on "));
+}
+
 } // namespace
 } // namespace cuberef::test

@@ -38,7 +38,7 @@ TEST(Errors, AMissingSemicolonIsShownOnItsOwnLine) {
 TEST(Errors, OfTokensAndSyntax) {
     expect_causes({
         {"let q = 1 ? 2;", "unexpected character `?`"},
-        {"let é = 1;", "unexpected byte 0xC3; source is UTF-8 text, and ASCII outside comments and paths"},
+        {"let é = 1;", "unexpected byte 0xC3; source is UTF-8 text, and ASCII outside comments and strings"},
         {"/* open", "this comment has no closing `*/`"},
         {"let q = 1.5f;", "`1.5f` is not a number"},
         {"let q = 0b12;", "`0b12` is not a number"},
@@ -199,7 +199,7 @@ TEST(Errors, OfTheLaunchBlock) {
              {"{ x = 1; }", "`x` is a buffer; give it a list, a \"file.npy\", zeros(n), iota(n), uninit(n), "
                             "uniform(n, lo, hi) or sorted(n, lo, hi)"},
              {"{ x = zeroes(1); }", "unknown value `zeroes`; did you mean `zeros`?"},
-             {"{ x = \"x.npy; }", "this path has no closing quote"},
+             {"{ x = \"x.npy; }", "this string has no closing quote"},
              {"{ x = \"\"; }", "the path is empty"},
              {"{ x = uniform(1, 0, inf); }", "a range needs finite bounds"},
              {"{ u = uniform(1, 2, 2); }", "the range holds no u32; its upper bound is excluded"},

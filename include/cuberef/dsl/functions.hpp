@@ -100,6 +100,14 @@ inline void push_validation_error(std::string_view message, dsl::Site site = dsl
     dsl::defer_error(message, site);
 }
 
+/// Adds a line to the `LaunchReport` for each unit that gets here. `format` is in the style of C's `printf`.
+template <dsl::Readable... A>
+void print(dsl::Format format, A&&... operands) {
+    dsl::record_print(format.text,
+                      {dsl::handle_of(std::forward<A>(operands), dsl::operand_type<A>().type.scalar)...},
+                      format.site);
+}
+
 inline void sync_cube(dsl::Site site = dsl::Site::current()) {
     dsl::statement(ir::Opcode::SyncCube, site);
 }

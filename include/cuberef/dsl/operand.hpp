@@ -74,6 +74,14 @@ struct ShiftCount : Located {
     }
 };
 
+struct Format {
+    template <std::convertible_to<std::string_view> Text>
+    Format(const Text& format, Site at = Site::current()) : text(format), site(at) {}
+
+    std::string_view text;
+    Site site;
+};
+
 struct Condition : Located {
     template <Readable A>
     Condition(A&& condition, Site at = Site::current())

@@ -79,6 +79,7 @@ Handle convert(ir::Opcode code, const Handle& value, Type to, Site site);
 /// A barrier or an exit.
 void statement(ir::Opcode code, Site site);
 
+void record_print(std::string_view format, Handles operands, Site site);
 void defer_error(std::string_view message, Site site);
 void declare_cluster(Dim3 cubes, Site site);
 
