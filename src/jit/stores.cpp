@@ -94,8 +94,16 @@ private:
         code_.either(code_.both(aligned, code_.all(mask)), streamed, cached, true);
     }
 
-    // Scalar stores beat the scatter instructions, most of all when few units are active.
     void scatter() {
+        if (!code_.target().avx512 || size_of(at_.op.type.scalar) < 4) return unit_by_unit();
+        llvm::Value* mask = at_.guarded(active_);
+        for (u32 lane = 0; lane < at_.lanes; ++lane)
+            at_.tagged(
+                code_.CreateMaskedScatter(lane_vector(lane), at_.addresses(lane), at_.alignment, mask));
+    }
+
+    /// Where the CPU has no scatter, a loop is far less code than LLVM's branch for each unit.
+    void unit_by_unit() {
         at_.for_each_unit(false, [&](llvm::Value*, llvm::ArrayRef<llvm::Value*> operands) {
             for (u32 lane = 0; lane < at_.lanes; ++lane)
                 at_.tagged(code_.CreateAlignedStore(narrowed(operands[1 + lane]),
