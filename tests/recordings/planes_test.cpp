@@ -8,6 +8,8 @@
 
 #include <cuberef/program.hpp>
 
+#include <fmt/core.h>
+
 #include <fstream>
 
 namespace cuberef::test {
@@ -57,15 +59,15 @@ TEST_P(Recordings, ShufflesAndVotesMatch) {
 TEST_P(Recordings, FloatAtomicsMatch) {
     const std::vector<Column> columns = recorded_columns();
     const auto column = [&](std::size_t i) { return columns.at(2 * columns_per_cube + i); };
-    for (const std::string cell : {"s[0]", "view::<f32>(cells)[CUBE_POS]"}) {
+    for (const char* cell : {"s[0]", "view::<f32>(cells)[CUBE_POS]"}) {
         const Program program =
-            Program::parse("kernel k(cells: mut [u32], operands: [u32], olds: mut [u32]) { shared s: [f32; "
-                           "1]; s[0] = reinterpret::<f32>(cells[CUBE_POS]);"
-                           "olds[CUBE_POS] = reinterpret::<u32>(atomic_add(" +
-                           cell +
-                           ", reinterpret::<f32>(operands[CUBE_POS])));"
-                           "cells[CUBE_POS] = reinterpret::<u32>(" +
-                           cell + "); }");
+            Program::parse(fmt::format(R"(kernel k(cells: mut [u32], operands: [u32], olds: mut [u32]) {{
+            shared s: [f32; 1];
+            s[0] = reinterpret::<f32>(cells[CUBE_POS]);
+            olds[CUBE_POS] = reinterpret::<u32>(atomic_add({0}, reinterpret::<f32>(operands[CUBE_POS])));
+            cells[CUBE_POS] = reinterpret::<u32>({0});
+        }})",
+                                       cell));
         Column cells = column(0);
         Column olds(cells.size());
         Device({.engine = GetParam()}).launch(program.kernel(), cells.size(), 1, cells, column(1), olds);
