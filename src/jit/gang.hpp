@@ -42,8 +42,9 @@ public:
     bool is_uniform(ir::Value value) const { return shape(value).is_uniform_over(units()); }
     llvm::SmallVector<u32, 4> leaders(ir::Value value) const;
 
-    bool holds(ir::Value value) const { return held_.contains(value.id()); }
-    bool can_read(ir::Value value) const { return cube.schedule.home(value) == Home::Cube || holds(value); }
+    bool can_read(ir::Value value) const {
+        return cube.schedule.home(value) == Home::Cube || held_.contains(value.id());
+    }
     /// `held` has one entry for each leader.
     void define(ir::Value value, llvm::ArrayRef<llvm::Value*> held);
     void define(ir::Value value, llvm::SmallVector<Biased, 4> held) { held_[value.id()] = std::move(held); }
@@ -52,6 +53,7 @@ public:
 
     /// What is held for the part, or would be if it were a leader.
     Biased biased(ir::Value value, u32 part) const;
+    llvm::Value* summed(Biased biased) const;
     /// Only if `is_scalar`: the value in the part's first unit.
     llvm::Value* scalar(ir::Value value, u32 part) const { return summed(biased(value, part)); }
     llvm::Value* vector(ir::Value value, u32 part) const;
@@ -70,7 +72,6 @@ public:
     llvm::Value* any_active(const Mask& units) const;
 
 private:
-    llvm::Value* summed(Biased biased) const;
     u32 leader_bits(const passes::Shape& form) const { return form.opaque / width & (parts - 1); }
 
     std::unordered_map<u32, llvm::SmallVector<Biased, 4>> held_;

@@ -1,5 +1,7 @@
 #include "jit/gang_size.hpp"
 
+#include "passes/cooperation.hpp"
+
 #include <algorithm>
 #include <bit>
 
@@ -13,10 +15,6 @@ constexpr u32 most_parts = 4;
 constexpr std::size_t vector_op_budget = 640;
 constexpr std::size_t large_kernel = 4096;
 constexpr std::size_t scattered_access_size = 12;
-
-bool needs_whole_plane(const Op& op) {
-    return is_plane_op(op.code) || op.code == Opcode::SyncPlane;
-}
 
 /// Counts the vector registers that one part keeps busy.
 class Pressure {
@@ -107,7 +105,7 @@ u32 choose_parts(const passes::Lowered& lowered, const passes::Shapes& shapes, c
     u32 parts = 1;
     for (const Op* op : ops) {
         pressure.add(*op);
-        if (contains(*op, needs_whole_plane)) parts = per_plane;
+        if (contains(*op, passes::needs_whole_plane)) parts = per_plane;
     }
     if (lowered.kernel.value_count > large_kernel) return parts;
     const u32 vectors = (units + width - 1) / width;

@@ -23,10 +23,6 @@ public:
     }
 
 private:
-    llvm::Value* summed(Biased index) {
-        return code_.CreateAdd(index.value, Code::like(index.value, index.bias));
-    }
-
     llvm::Value* widened(llvm::Value* lane) {
         if (held_type_ == at_.lane_type) return lane;
         return code_.CreateIntCast(lane, Code::shaped_like(lane, held_type_), is_signed(at_.op.type.scalar));
@@ -39,10 +35,10 @@ private:
                 return LlvmValues(at_.lanes, llvm::Constant::getNullValue(held_type_));
             };
             return code_.choose(
-                at_.in_range(summed(index)), [&] { return one_element(index, false); }, stray, true);
+                at_.in_range(gang_.summed(index)), [&] { return one_element(index, false); }, stray, true);
         }
         llvm::Value* address = at_.address(index);
-        if (check) address = code_.where(at_.in_range(summed(index)), address, gang_.cube.zeros());
+        if (check) address = code_.where(at_.in_range(gang_.summed(index)), address, gang_.cube.zeros());
         LlvmValues values;
         for (u32 lane = 0; lane < at_.lanes; ++lane)
             values.push_back(widened(at_.tagged(code_.CreateAlignedLoad(

@@ -3,6 +3,7 @@
 #include "engine/executable.hpp"
 #include "jit/gang_size.hpp"
 #include "jit/vector_width.hpp"
+#include "passes/cooperation.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -20,10 +21,6 @@ constexpr u32 vector_cost = 10;
 
 u64 aligned(u64 bytes) {
     return (bytes + engine::scratch_alignment - 1) / engine::scratch_alignment * engine::scratch_alignment;
-}
-
-bool holds_barrier(const Op& op) {
-    return contains(op, [](const Op& inner) { return is_cube_barrier(inner.code); });
 }
 
 std::vector<Move> pair_up(std::span<const Value> sources, const Values& destinations) {
@@ -101,7 +98,7 @@ private:
                 add_exit(block, op, *loop);
             else if (is_cube_barrier(op.code))
                 flush(block);
-            else if (holds_barrier(op))
+            else if (passes::holds_barrier(op))
                 op.code == Opcode::If ? add_branch(block, op) : add_loop(block, op);
             else if (!add_scalar(block, op) && !mark_recomputed(op))
                 add_to_segment(block, op);

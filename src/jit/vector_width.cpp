@@ -1,5 +1,6 @@
 #include "jit/vector_width.hpp"
 
+#include "passes/cooperation.hpp"
 #include "passes/shapes.hpp"
 
 #include <algorithm>
@@ -84,9 +85,7 @@ private:
 u32 choose_width(const passes::Lowered& lowered, const Target& target) {
     const u32 widest = std::min(target.lanes, std::bit_ceil(lowered.specialisation.units()));
     if (lowered.order.planes) return std::min(widest, lowered.specialisation.plane);
-    if (contains(lowered.kernel.body,
-                 [](const Op& op) { return is_plane_op(op.code) || op.code == Opcode::SyncPlane; }))
-        return widest;
+    if (contains(lowered.kernel.body, passes::needs_whole_plane)) return widest;
 
     const CostModel model(lowered, widest);
     u32 best = widest;

@@ -1,5 +1,6 @@
 #include "passes/order_planes.hpp"
 
+#include "passes/cooperation.hpp"
 #include "passes/rewriter.hpp"
 
 #include <algorithm>
@@ -8,10 +9,6 @@
 
 namespace cuberef::passes {
 namespace {
-
-bool is_barrier(const Op& op) {
-    return is_cube_barrier(op.code);
-}
 
 u32 count_barriers(const Region& region) {
     u32 count = 0;
@@ -37,7 +34,7 @@ public:
             } else if (op.code == Opcode::BreakIf) {
                 history = switched(history);
                 at_exits = std::max(at_exits, history);
-            } else if (contains(op, is_barrier)) {
+            } else if (holds_barrier(op)) {
                 history = after(op, switched(history));
             } else if (contains(op, [](const Op& inner) { return is_atomic(inner.code); })) {
                 history = history == History::AtomicThenSwitch ? History::Misordered : History::Atomic;
@@ -97,7 +94,7 @@ private:
                 computed_.insert(&op);
                 continue;
             }
-            if (contains(op, is_barrier))
+            if (holds_barrier(op))
                 for (const Region& inner : op.regions)
                     prepare(inner);
             declare(op.results);
@@ -141,9 +138,7 @@ private:
     }
 
     void sequence(const Region& region, const Values& loop_results) {
-        const auto interrupts = [](const Op& op) {
-            return op.code == Opcode::BreakIf || contains(op, is_barrier);
-        };
+        const auto interrupts = [](const Op& op) { return op.code == Opcode::BreakIf || holds_barrier(op); };
         for (auto op = region.ops.begin(); op != region.ops.end(); ++op) {
             const auto end = std::find_if(op, region.ops.end(), interrupts);
             if (end != op) only_if(running(), [&] { straight({op, end}); });
