@@ -4,7 +4,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS ir/*.cpp text/*.cpp io/*.cpp dsl/*.cpp passes/*.cpp interp/*.cpp runtime/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ir/*.cpp text/*.cpp io/*.cpp dsl/*.cpp passes/*.cpp interp/*.cpp
+     check/*.cpp gpu/*.cpp runtime/*.cpp diff/*.cpp generate/*.cpp)
 add_library(cuberef STATIC ${sources})
 add_library(cuberef::cuberef ALIAS cuberef)
 target_compile_features(cuberef PUBLIC cxx_std_20)

@@ -3,6 +3,7 @@
 #include <cuberef/error.hpp>
 #include <cuberef/type.hpp>
 
+#include <atomic>
 #include <cstring>
 #include <memory>
 #include <ranges>
@@ -10,6 +11,18 @@
 #include <vector>
 
 namespace cuberef {
+
+namespace runtime {
+/// What a buffer remembers between launches.
+struct BufferHistory {
+    /// The host, or a launch without the checker, may have written anywhere.
+    std::atomic<bool> exposed{false};
+    /// Every element counts as written.
+    std::atomic<bool> complete{false};
+    /// A bit for each byte that a checked launch has written; empty before the first.
+    std::vector<u64> written;
+};
+} // namespace runtime
 
 /// Aligned memory whose element type is known at run time. Copies share it.
 class RawBuffer {
@@ -21,14 +34,21 @@ public:
     Scalar element() const { return element_; }
     /// In scalars, not lines.
     std::size_t size() const { return count_; }
-    std::span<std::byte> bytes() const { return {storage_.get(), count_ * size_of(element_)}; }
+    std::span<std::byte> bytes() const {
+        if (history_ && !history_->exposed.load(std::memory_order_relaxed)) history_->exposed = true;
+        return {storage_.get(), count_ * size_of(element_)};
+    }
+    /// Tells the checker that the host has given every element a value.
+    void mark_written() const { history_->complete = true; }
 
     /// The same memory, described as a tensor by a copy of `words`. `Program` makes its tensors so.
     RawBuffer with_metadata(std::span<const u64> words) const;
     std::span<const u64> metadata() const { return metadata_; }
 
 private:
+    friend class Argument;
     std::shared_ptr<std::byte> storage_;
+    std::shared_ptr<runtime::BufferHistory> history_;
     std::vector<u64> metadata_;
     std::size_t count_ = 0;
     Scalar element_ = Scalar::U8;
@@ -71,13 +91,19 @@ public:
     Argument(T value) : Argument(scalar(scalar_of<T>, &value)) {}
 
     template <ElementRange R>
+        requires(!std::is_same_v<std::remove_cvref_t<R>, Buffer<std::ranges::range_value_t<R>>>)
     Argument(R&& range) // NOLINT(bugprone-forwarding-reference-overload): the concept excludes Argument
         : Argument(scalar_of<std::ranges::range_value_t<R>>, std::ranges::data(range),
                    std::ranges::size(range),
                    !std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<R>>>) {}
 
     Argument(const RawBuffer& buffer)
-        : Argument(buffer.element(), buffer.bytes().data(), buffer.size(), true) {}
+        : Argument(buffer.element(), buffer.storage_.get(), buffer.size(), true) {
+        history_ = buffer.history_.get();
+    }
+
+    template <Element T>
+    Argument(const Buffer<T>& buffer) : Argument(buffer.raw()) {}
 
     /// `count` scalars at `data`.
     Argument(Scalar element, const void* data, std::size_t count, bool writable)
@@ -105,9 +131,12 @@ public:
     const void* data() const { return is_buffer_ ? data_ : value_.data(); }
     /// In scalars.
     std::size_t size() const { return count_; }
+    /// Null for memory that is not a `RawBuffer`'s.
+    runtime::BufferHistory* history() const { return history_; }
 
 private:
     std::array<u64, 2> value_{};
+    runtime::BufferHistory* history_ = nullptr;
     std::span<const u64> metadata_;
     const void* data_;
     std::size_t count_;

@@ -23,6 +23,12 @@ struct LaunchReport {
     /// The first 1,000 lines that the kernel gave, in the order of atomics, and how many more there were.
     std::vector<std::string> messages{};
     u64 omitted_messages = 0;
+
+    /// The rest come from the checker. Findings are in the order of their lines.
+    std::vector<Finding> findings{};
+    u64 waived_findings = 0;
+    std::vector<std::string> trace{};
+    std::optional<Writer> last_writer{};
 };
 
 /// The forms in which a device can show a kernel.
@@ -30,6 +36,8 @@ enum class Listing : std::uint8_t {
     Lowered, ///< `.cube` text after all passes: what the engines run.
     Llvm,
     Assembly,
+    Cuda,
+    OpenCl,
 };
 
 /// An emulated GPU. Copies share their threads, and any thread may launch.
@@ -51,6 +59,7 @@ public:
     Buffer<T> zeros(std::size_t count) const {
         Buffer<T> buffer(count);
         std::ranges::fill(buffer, T{});
+        buffer.raw().mark_written();
         return buffer;
     }
 
@@ -59,6 +68,7 @@ public:
     auto upload(const R& values) const {
         Buffer<std::ranges::range_value_t<R>> buffer(std::ranges::size(values));
         std::ranges::copy(values, buffer.begin());
+        buffer.raw().mark_written();
         return buffer;
     }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cuberef/finding.hpp>
+
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -10,6 +12,8 @@ enum class Engine : std::uint8_t {
     Auto,   ///< Starts on the interpreter and moves to compiled code when that pays.
     Interp, ///< The SIMD interpreter.
     Jit,    ///< Code compiled by LLVM.
+    Cuda,   ///< An NVIDIA GPU, through NVRTC and the driver.
+    OpenCl, ///< Any OpenCL device.
 };
 
 /// What an access outside its array does.
@@ -33,6 +37,18 @@ struct DeviceOptions {
     unsigned expected_launches = 1;
     /// A launch that runs longer fails with a `LaunchError`. 0 is no limit.
     std::chrono::duration<double> timeout{0};
+    /// On `Cuda` and `OpenCl`: the vendor's math functions in place of ours, so bits may differ.
+    bool vendor_math = false;
+
+    /// Runs each launch under the checker, which fills in `LaunchReport::findings`.
+    bool check = false;
+    std::vector<Waiver> waivers{};
+    /// With `check`: the unit whose statements go to `LaunchReport::trace`.
+    std::optional<UnitId> trace{};
+    /// With `check`: the element whose `LaunchReport::last_writer` is wanted.
+    std::optional<ElementId> watch{};
+    /// With `check`: 0 is the reference order, and any other seeds a legal order of cubes and planes.
+    u64 schedule = 0;
 };
 
 } // namespace cuberef

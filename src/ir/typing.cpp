@@ -271,6 +271,7 @@ private:
             return {};
         case Opcode::Switch: cases(); return {};
         case Opcode::Print: printed(); return {};
+        case Opcode::Probe: return {};
         default: expect_count(0); return {};
         }
     }

@@ -20,7 +20,8 @@ std::size_t physical_memory() {
 
 } // namespace
 
-RawBuffer::RawBuffer(Scalar element, std::size_t count) : count_(count), element_(element) {
+RawBuffer::RawBuffer(Scalar element, std::size_t count)
+    : history_(std::make_shared<runtime::BufferHistory>()), count_(count), element_(element) {
     // Asking first, because a system that overcommits would agree, and then kill the process.
     static const std::size_t available = physical_memory();
     if (count > available / size_of(element))
