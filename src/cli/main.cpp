@@ -1,4 +1,6 @@
-#include "cli/output.hpp"
+#include "cli/json.hpp"
+
+#include <cuberef/error.hpp>
 
 #include <algorithm>
 #include <cerrno>
@@ -7,15 +9,21 @@
 #include <system_error>
 
 namespace cuberef::cli {
+
+// Each is in a file of the same name.
+std::unique_ptr<Command> run_command();
+std::unique_ptr<Command> emit_command();
+
 namespace {
 
 constexpr int bad_input = 2;
 constexpr int launch_failed = 3;
 
-std::string answer(const Request& request, bool json) {
-    if (request.command == Command::Run) return json ? run_json(run(request)) : run_text(run(request));
-    const std::string text = request.command == Command::Emit ? emit(request) : request.text;
-    return json ? text_json(text) : text;
+Commands all_commands() {
+    Commands commands;
+    commands.push_back(run_command());
+    commands.push_back(emit_command());
+    return commands;
 }
 
 bool print(const std::string& text, std::FILE* stream) {
@@ -24,7 +32,7 @@ bool print(const std::string& text, std::FILE* stream) {
 
 int fail(const std::string& message, int status, bool json) {
     print(message + "\n", stderr);
-    if (json) print(error_json(message, status), stdout);
+    if (json) print(dump({{"error", message}, {"status", status}}), stdout);
     return status;
 }
 
@@ -32,7 +40,8 @@ int respond(int count, const char* const* words) {
     // Looked for apart from the other flags, so that a mistake in them is reported as JSON too.
     const bool json = std::find(words, words + count, std::string_view("--json")) != words + count;
     try {
-        if (print(answer(parse_arguments(count, words), json), stdout)) return 0;
+        const Answer answer = dispatch(all_commands(), count, words, json);
+        if (print(answer.text, stdout)) return answer.status;
         return fail("error: cannot write the output: " + std::generic_category().message(errno), bad_input,
                     false);
     } catch (const InputError& error) {

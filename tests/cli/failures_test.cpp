@@ -11,7 +11,7 @@ constexpr const char* endless =
 
 TEST_F(Command, WrongUsage) {
     for (const auto& [arguments, message] : Cases{
-             {"", "give a command, run or emit"},
+             {"", "give a command; the commands are run, "},
              {"rum scale.cube", "unknown command `rum`"},
              {"run", "FILE is required"},
              {"run scale.cube other.cube", "not expected: other.cube"},
@@ -26,7 +26,7 @@ TEST_F(Command, WrongUsage) {
 
 TEST_F(Command, WrongFlagValues) {
     for (const auto& [flags, message] : Cases{
-             {"--engine gpu", "--engine takes auto, interp or jit, not `gpu`"},
+             {"--engine gpu", "--engine takes auto, interp, jit, cuda or opencl, not `gpu`"},
              {"--bounds none", "--bounds takes checked, validate, clamp or unchecked, not `none`"},
              {"--threads 0", "--threads takes a positive whole number, not `0`"},
              {"--threads -1", "--threads takes a positive whole number, not `-1`"},

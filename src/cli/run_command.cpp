@@ -1,23 +1,13 @@
-#include "cli/output.hpp"
+#include "cli/json.hpp"
+#include "cli/launches.hpp"
+#include "cli/summary.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 namespace cuberef::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-std::string_view name_of(Engine engine) {
-    return engine == Engine::Jit ? "jit" : "interp";
-}
-
-/// A path or a source line need not be valid UTF-8.
-std::string dump(const Json& object) {
-    return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
-}
 
 /// A number or bool where JSON has one, and otherwise the spelling.
 Json value_json(const std::string& spelled) {
@@ -47,27 +37,22 @@ Json summary_json(const Summary& buffer) {
             {"nans", buffer.nans},           {"checksum", fmt::format("{:016x}", buffer.checksum)}};
 }
 
-} // namespace
-
-std::string run_text(const RunResult& result) {
+std::string as_text(const Launches::Result& result, const std::vector<Summary>& buffers) {
     const std::size_t launches = result.launch_us.size();
-    std::string text;
-    for (const std::string& message : result.messages)
-        text += message + "\n";
-    if (result.omitted_messages > 0) text += fmt::format("... and {} more\n", result.omitted_messages);
-    text += fmt::format("{} on {}: compiled in {:.2f} ms, ran in {:.1f} us{}\n", result.kernel,
+    std::string text = result.messages_text();
+    text += fmt::format("{} on {}: compiled in {:.2f} ms, ran in {:.1f} us{}\n", result.kernel.name(),
                         name_of(result.engine), result.compile_ms, std::ranges::min(result.launch_us),
                         launches > 1 ? fmt::format(" (best of {})", launches) : "");
-    for (const Summary& buffer : result.buffers)
+    for (const Summary& buffer : buffers)
         text += summary_text(buffer);
     return text;
 }
 
-std::string run_json(const RunResult& result) {
+std::string as_json(const Launches::Result& result, const std::vector<Summary>& summaries) {
     Json buffers = Json::array();
-    for (const Summary& buffer : result.buffers)
+    for (const Summary& buffer : summaries)
         buffers.push_back(summary_json(buffer));
-    return dump({{"kernel", result.kernel},
+    return dump({{"kernel", result.kernel.name()},
                  {"engine", name_of(result.engine)},
                  {"compile_ms", result.compile_ms},
                  {"launch_us", result.launch_us},
@@ -76,12 +61,29 @@ std::string run_json(const RunResult& result) {
                  {"omitted_messages", result.omitted_messages}});
 }
 
-std::string text_json(const std::string& text) {
-    return dump(Json::object({{"text", text}}));
-}
+class Run final : public Command {
+public:
+    std::string name() const override { return "run"; }
+    std::string help() const override { return "Run a kernel and summarise each mut buffer"; }
+    Flags flags() override { return launches_.flags(); }
 
-std::string error_json(const std::string& message, int status) {
-    return dump({{"error", message}, {"status", status}});
+    Answer answer(bool json) override {
+        const Launches::Result result = launches_.run(launches_.request.load());
+        std::vector<Summary> summaries;
+        for (std::size_t i = 0; i < result.buffers.size(); ++i)
+            if (const Parameter& parameter = result.kernel.parameters()[i]; parameter.is_mutable)
+                summaries.push_back(summarise(parameter.name, result.buffers[i]));
+        return {json ? as_json(result, summaries) : as_text(result, summaries)};
+    }
+
+private:
+    Launches launches_;
+};
+
+} // namespace
+
+std::unique_ptr<Command> run_command() {
+    return std::make_unique<Run>();
 }
 
 } // namespace cuberef::cli

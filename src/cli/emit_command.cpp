@@ -1,0 +1,62 @@
+#include "cli/flags.hpp"
+#include "cli/json.hpp"
+#include "text/text.hpp"
+
+#include <cuberef/device.hpp>
+
+#include <fmt/core.h>
+
+namespace cuberef::cli {
+namespace {
+
+Listing parse_form(Text name) {
+    if (name == "cuda" || name == "opencl")
+        throw LaunchError(
+            fmt::format("error: --to {} is not available: cuberef has no GPU back end yet", name));
+    if (name == "ir") return Listing::Lowered;
+    if (name == "llvm") return Listing::Llvm;
+    if (name != "asm") refuse("--to", "ir, llvm or asm", name);
+    return Listing::Assembly;
+}
+
+class Emit final : public Command {
+public:
+    std::string name() const override { return "emit"; }
+    std::string help() const override { return "Print a kernel in another form"; }
+
+    Flags flags() override {
+        return request_.flags(
+            {{"--to", "FORM", "ir, llvm or asm", [this](Text v) { form_ = parse_form(v); }, true},
+             {"--lowered", "", "With --to ir: the kernel after all passes",
+              [this](Text) { lowered_ = true; }}});
+    }
+
+    Answer answer(bool json) override { return text_answer(listing(), json); }
+
+private:
+    std::string listing() const {
+        if (lowered_ && form_ != Listing::Lowered) throw InputError("error: --lowered goes with --to ir");
+        const Program program = request_.load();
+        const Device device(request_.device);
+        if (form_ == Listing::Lowered && !lowered_)
+            return text::print(program.kernel().ir()) + program.launch_block();
+
+        const Dim3 dim = request_.dim_of(program);
+        if (!lowered_) return device.listing(program.kernel(), dim, form_);
+        return fmt::format("// Lowered for --dim {},{},{} and --plane {}: run it with the same.\n", dim.x,
+                           dim.y, dim.z, device.options().plane) +
+               device.listing(program.kernel(), dim, form_) + program.launch_block();
+    }
+
+    LaunchRequest request_;
+    Listing form_ = Listing::Lowered;
+    bool lowered_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Command> emit_command() {
+    return std::make_unique<Emit>();
+}
+
+} // namespace cuberef::cli
