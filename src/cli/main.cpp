@@ -12,6 +12,7 @@ namespace cuberef::cli {
 
 // Each is in a file of the same name.
 std::unique_ptr<Command> run_command();
+std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> emit_command();
 
 namespace {
@@ -22,6 +23,7 @@ constexpr int launch_failed = 3;
 Commands all_commands() {
     Commands commands;
     commands.push_back(run_command());
+    commands.push_back(check_command());
     commands.push_back(emit_command());
     return commands;
 }

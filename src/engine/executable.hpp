@@ -4,6 +4,10 @@
 
 #include <atomic>
 
+namespace cuberef::interp {
+class Observers;
+}
+
 /// What the runtime and the engines agree on.
 namespace cuberef::engine {
 
@@ -25,7 +29,18 @@ struct Frame {
     Dim3 cubes;
     /// Set from another thread to end the launch. Engines look at it on every loop iteration.
     std::atomic<u32> stop{0};
+    /// For the interpreter, if the kernel has probes.
+    interp::Observers* observers = nullptr;
+    /// Where planes take turns on the interpreter: the seed of their order.
+    u64 schedule = 0;
 };
+
+/// Which of `count` things comes at `turn`. Seed 0 gives ascending order, and seed 1 descending.
+constexpr u64 scheduled(u64 turn, u64 count, u64 seed) {
+    if ((seed & 2) != 0 && (turn ^ 1) < count) turn ^= 1;
+    if ((seed & 1) != 0) turn = count - 1 - turn;
+    return seed < 2 ? turn : (turn + (seed * 0x9E3779B97F4A7C15 >> 32) % count) % count;
+}
 
 inline constexpr std::size_t scratch_alignment = 64;
 

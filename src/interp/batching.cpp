@@ -29,8 +29,9 @@ bool may_communicate(const passes::Lowered& lowered) {
 
 bool can_share_lanes(const passes::Lowered& lowered) {
     const auto is_shared = [](const ir::Memory& memory) { return memory.space == ir::Space::Shared; };
+    const auto is_probe = [](const Op& op) { return op.code == Opcode::Probe; };
     if (lowered.order.planes || std::ranges::any_of(lowered.kernel.memories, is_shared) ||
-        may_communicate(lowered))
+        may_communicate(lowered) || ir::contains(lowered.kernel.body, is_probe))
         return false;
     return lowered.specialisation.units() % lowered.specialisation.plane == 0 ||
            !ir::contains(lowered.kernel.body, [](const Op& op) { return ir::is_plane_op(op.code); });

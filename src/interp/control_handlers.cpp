@@ -1,4 +1,5 @@
 #include "interp/handlers.hpp"
+#include "interp/observer.hpp"
 
 #include <algorithm>
 
@@ -90,12 +91,24 @@ Next deactivate(const Instruction& op, Machine& machine) {
 Next next_plane(const Instruction& op, Machine& machine) {
     const Mask& active = machine.mask(op.mask);
     for (u64& cursor = machine.scalar(op.a); cursor < machine.units;) {
-        const u64 home = cursor / word_units;
-        const u64 bits = active.words[home] & (low_bits(machine.plane) << cursor % word_units);
+        u64 first = cursor;
+        if (const u64 seed = machine.frame->schedule)
+            first = machine.plane *
+                    engine::scheduled(cursor / machine.plane, (machine.units - 1) / machine.plane + 1, seed);
+        const u64 home = first / word_units;
+        const u64 bits = active.words[home] & (low_bits(machine.plane) << first % word_units);
         cursor += machine.plane;
         if (bits != 0) return make_mask(op, machine, [&](u32 word) { return word == home ? bits : 0; });
     }
     return op.jump_if(true);
+}
+
+Next call_observer(const Instruction& op, Machine& machine) {
+    const Dim3 cubes = machine.frame->cubes;
+    const auto [x, y, z] = machine.cube;
+    machine.observer->observe({op.access->probe, x + cubes.x * (y + u64{cubes.y} * z), machine.mask(op.mask),
+                               machine, op.access->values, op.result});
+    return op.next();
 }
 
 } // namespace cuberef::interp

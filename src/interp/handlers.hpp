@@ -54,6 +54,8 @@ Next narrow_mask(const Instruction& op, Machine& machine);
 Next deactivate(const Instruction& op, Machine& machine);
 /// The active units of the first plane that has any, starting at unit `a`, which it moves past them.
 Next next_plane(const Instruction& op, Machine& machine);
+/// For a probe, whose operands are the `values` of its `access`.
+Next call_observer(const Instruction& op, Machine& machine);
 
 // Memory, in unit_memory.cpp and atomics.cpp.
 

@@ -1,6 +1,7 @@
 #include "interp/interp.hpp"
 
 #include "interp/batching.hpp"
+#include "interp/observer.hpp"
 #include "interp/translate.hpp"
 
 #include <algorithm>
@@ -55,9 +56,11 @@ private:
             .words = (units_ * batch + word_units - 1) / word_units,
             .plane = plane_,
             .outcome = engine::finished,
+            .observer = frame.observers != nullptr ? &frame.observers->borrow() : nullptr,
         };
         for (Next at = program.code.data(); at != nullptr;)
             at = at->run(*at, machine);
+        if (machine.observer != nullptr) frame.observers->give_back(*machine.observer);
         return machine.outcome;
     }
 

@@ -114,6 +114,8 @@ struct ViewSource {
     u64 reach;
 };
 
+class Observer;
+
 /// The state of one `run`. It is at the start of scratch memory, and the registers follow it.
 struct Machine {
     const engine::Frame* frame;
@@ -130,6 +132,8 @@ struct Machine {
     u32 plane;
     /// What `run` returns.
     u32 outcome;
+    /// Null unless the kernel has probes.
+    Observer* observer;
 
     std::byte* bytes(Operand reg) { return reinterpret_cast<std::byte*>(this) + sizeof(u64) * reg.slot; }
     template <class T>
@@ -189,6 +193,8 @@ struct Access {
     UnitMove move_scattered = nullptr;
     /// An atomic's arithmetic, if it has any.
     ir::ScalarFunction combine = nullptr;
+    /// A probe keeps its operands in `values`, and this is its number.
+    u32 probe = 0;
 };
 
 /// A comparison of an integer that counts the units with a uniform bound.

@@ -25,6 +25,7 @@ public:
         if (ir::is_store(op_.code)) return store();
         if (ir::is_atomic(op_.code)) return atomic();
         if (op_.code == Opcode::Builtin) return builtin();
+        if (op_.code == Opcode::Probe) return probe();
         if (op_.code == Opcode::Length)
             return define_base(
                 {.run = view_length, .a = out_.view(op_, ir::value_mask(op_.result().scalar()))});
@@ -233,6 +234,15 @@ private:
             atomic_access(*step.access, memory().space == ir::Space::Shared || out_.lowered().order.cubes);
         const Held old = compute(step, out_.new_lanes(op_.type.scalar), false);
         if (!op_.results.empty()) define(old);
+    }
+
+    void probe() {
+        Access& access = out_.program().accesses.emplace_front(Access{.code = op_.code, .probe = op_.target});
+        for (const Value value : op_.operands)
+            access.values.push_back(out_.lanes(value));
+        const Step step{.instruction = {.run = call_observer, .access = &access}, .access = &access};
+        if (op_.results.empty()) return out_.emit(step);
+        define(compute(step, out_.new_lanes(op_.result().scalar()), false));
     }
 
     Emitter& out_;

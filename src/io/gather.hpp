@@ -9,6 +9,7 @@ inline RawBuffer gather(const RawBuffer& source, u64 count, std::span<const u64>
                         std::span<const u64> strides) {
     const std::size_t bytes = size_of(source.element());
     RawBuffer rows(source.element(), count);
+    rows.mark_written();
     std::vector<u64> position(shape.size());
     u64 from = 0;
     for (u64 to = 0; to < count; ++to) {

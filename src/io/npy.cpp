@@ -198,6 +198,7 @@ RawBuffer read_npy(const std::filesystem::path& path, Scalar element, std::vecto
         throw refusal(fmt::format("{}: its shape needs {} bytes of data, and it has {}",
                                   present < expected ? "is cut short" : "is too long", expected, present));
     const RawBuffer buffer(element, count);
+    buffer.mark_written();
     if (file.read(buffer.bytes()) != expected) throw refusal("changed while it was read");
     if (shape) *shape = header.shape;
     if (header.big_endian) swap_byte_order(buffer);

@@ -108,6 +108,7 @@ RawBuffer make_buffer(const LaunchValue& value, Scalar element, std::string_view
     if (value.kind == Kind::File) return read_npy(value.path, element);
     const ir::DefaultFloatEnvironment environment;
     RawBuffer buffer(element, value.count);
+    if (value.kind != Kind::Uninit) buffer.mark_written();
     switch (value.kind) {
     case Kind::Zeros: std::ranges::fill(buffer.bytes(), std::byte{0}); break;
     case Kind::Iota: fill_iota(buffer); break;

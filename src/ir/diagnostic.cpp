@@ -13,17 +13,6 @@ bool continues_character(char byte) {
     return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
 }
 
-std::string_view line_of(std::string_view text, u32 line) {
-    for (; line > 1; --line) {
-        const std::size_t end = text.find('\n');
-        if (end == std::string_view::npos) return {};
-        text.remove_prefix(end + 1);
-    }
-    text = text.substr(0, text.find('\n'));
-    if (text.ends_with('\r')) text.remove_suffix(1);
-    return text;
-}
-
 /// The line, cut to what a terminal shows and safe to print on one, with a caret below it.
 std::string excerpt(std::string_view line, std::size_t caret) {
     constexpr std::size_t reach = 100;
@@ -48,11 +37,23 @@ std::string excerpt(std::string_view line, std::size_t caret) {
 
 } // namespace
 
-std::string diagnostic(const Source& source, Location location, std::string_view cause) {
+std::string_view line_of(std::string_view text, u32 line) {
+    for (; line > 1; --line) {
+        const std::size_t end = text.find('\n');
+        if (end == std::string_view::npos) return {};
+        text.remove_prefix(end + 1);
+    }
+    text = text.substr(0, text.find('\n'));
+    if (text.ends_with('\r')) text.remove_suffix(1);
+    return text;
+}
+
+std::string diagnostic(const Source& source, Location location, std::string_view cause,
+                       std::string_view severity) {
     std::string place = source.path;
     if (location.line > 0) place += fmt::format(":{}", location.line);
     if (location.line > 0 && location.column > 0) place += fmt::format(":{}", location.column);
-    std::string message = fmt::format("{}: error: {}", place, cause);
+    std::string message = fmt::format("{}: {}: {}", place, severity, cause);
     if (source.text && location.line > 0)
         message += excerpt(line_of(*source.text, location.line), std::max(location.column, 1U) - 1);
     return message;

@@ -44,7 +44,8 @@ public:
         if (options_.optimise) optimise();
         run("lower_locals", lower_locals, specialisation_.units());
         if (options_.optimise) tidy();
-        const AtomicOrder order = atomic_order(kernel_, specialisation_);
+        AtomicOrder order = atomic_order(kernel_, specialisation_);
+        order.planes |= options_.planes_take_turns;
         if (order.planes && run("order_planes", order_planes)) {
             run("promote_variables", promote_variables);
             tidy();
@@ -68,16 +69,23 @@ private:
         return changed;
     }
 
+    void reach(Stage stage) {
+        if (options_.instrument) options_.instrument(stage, kernel_);
+    }
+
     /// Each of these may emit what a later one lowers.
     void to_scalars() {
+        reach(Stage::AsWritten);
         run("lower_matrices", lower_matrices, specialisation_);
         run("lower_exits", lower_exits);
         run("promote_variables", promote_variables);
+        reach(Stage::PlainAccesses);
         run("log_messages", log_messages, specialisation_.bounds, &messages_);
         run("checked_io", checked_io, specialisation_.bounds);
         run("lower_planes", lower_planes, specialisation_.plane);
         run("lower_builtins", lower_builtins, specialisation_);
         run("split_lines", split_lines);
+        reach(Stage::Scalars);
         run("lower_f32_aliases", lower_f32_aliases);
         run("lower_composites", lower_composites);
         run("lower_complex", lower_complex);

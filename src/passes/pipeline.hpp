@@ -44,11 +44,24 @@ struct Lowered {
     MessageLogLayout messages{};
 };
 
+/// The points at which a kernel can be instrumented. All come before any optimisation.
+enum class Stage : u8 {
+    AsWritten,
+    /// Memory is reached only by loads, stores and atomics, with the indices as written. Control flow is the
+    /// core's.
+    PlainAccesses,
+    /// No lines are left, and no plane ops but the core's.
+    Scalars,
+};
+
 struct PipelineOptions {
     /// Without this, only the passes that the engines need are run.
     bool optimise = true;
     /// Called with the name of each pass and what it left.
     std::function<void(std::string_view, const ir::Kernel&)> observe{};
+    std::function<void(Stage, ir::Kernel&)> instrument{};
+    /// Sets `AtomicOrder::planes` even where no atomic needs it.
+    bool planes_take_turns = false;
 };
 
 /// Runs every pass on a verified kernel. Throws `LaunchError` if it grows past a limit.

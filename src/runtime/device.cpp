@@ -1,14 +1,8 @@
 #include <cuberef/device.hpp>
 
-#include "ir/diagnostic.hpp"
 #include "jit/jit.hpp"
-#include "runtime/atomic_log.hpp"
-#include "runtime/bindings.hpp"
-#include "runtime/message_log.hpp"
+#include "runtime/checked_runner.hpp"
 #include "runtime/profile.hpp"
-#include "runtime/tiering.hpp"
-#include "runtime/watchdog.hpp"
-#include "runtime/workers.hpp"
 #include "text/text.hpp"
 
 #include <fmt/core.h>
@@ -34,18 +28,19 @@ DeviceOptions completed(DeviceOptions options) {
     if (!(options.timeout.count() >= 0))
         throw InputError(
             fmt::format("error: the timeout must be zero or more seconds, not {}", options.timeout.count()));
+    if (options.check && options.engine != Engine::Auto && options.engine != Engine::Interp)
+        throw LaunchError("error: the checker runs on the interpreter, so the engine must be auto or interp");
+    if (options.check && options.bounds == Bounds::Unchecked) options.bounds = Bounds::Checked;
     if (options.engine == Engine::Jit) jit::require();
     return options;
 }
 
-[[noreturn]] void report_timeout(const ir::Kernel& kernel, u32 line, Seconds timeout) {
-    std::optional<ir::Location> loop;
-    ir::walk(kernel.body, [&](const ir::Op& op) {
-        if (op.code == ir::Opcode::Loop && op.location.line == line) loop = op.location;
-    });
-    const std::string cause =
-        fmt::format("the launch passed its timeout of {} s{}", timeout.count(), loop ? " in this loop" : "");
-    throw LaunchError(ir::diagnostic(kernel, loop.value_or(kernel.location), cause));
+/// The checker must not take for unwritten what a launch without it may write.
+void expose_outputs(const Kernel& kernel, std::span<const Argument> arguments) {
+    for (std::size_t i = 0; i < arguments.size(); ++i)
+        if (BufferHistory* history = arguments[i].history();
+            history != nullptr && kernel.parameters()[i].is_mutable)
+            history->exposed.store(true, std::memory_order_relaxed);
 }
 
 /// The text must run by itself, so it has no logs for the runtime to read.
@@ -85,58 +80,35 @@ public:
             .dim = dim, .plane = options.plane, .bounds = options.bounds, .matrix_rule = profile.matrix_rule};
     }
 
-    /// The variant for this launch, with code for the engine that it starts on.
-    Variant& prepare(KernelState& kernel, Dim3 cubes, Dim3 dim, const Bindings& bindings,
-                     LaunchReport& report) const {
-        check_limits(profile, kernel.ir(), cubes, dim);
-        kernel.check_features(profile);
+    /// Checks the launch and compiles for the engine that it starts on. With `runs`, it then runs it.
+    LaunchReport launch(const Kernel& kernel, KernelState& state, Dim3 cubes, Dim3 dim,
+                        std::span<const Argument> arguments, bool runs) const {
+        Bindings bindings(kernel, arguments);
+        check_limits(profile, state.ir(), cubes, dim);
+        state.check_features(profile);
         passes::Specialisation wanted = specialisation(dim);
         wanted.aliased = bindings.aliased();
         wanted.large_buffers = bindings.largest_bytes() > ir::limits::array_bytes;
         wanted.exceeds_caches = bindings.largest_bytes() >= cache_bytes;
-        Variant& variant = kernel.variant(wanted, report.compile_time);
+
+        LaunchReport report;
+        if (options.check) {
+            const check::Subject subject{
+                state.ir(), cubes, dim, arguments, bindings.data(), options, profile.separate_barriers};
+            Execution execution(options, workers, bindings, cubes, report);
+            CheckedRunner runner(state, wanted, execution, report.compile_time);
+            runs ? check::check(subject, runner, report) : check::prepare(subject, runner);
+            return report;
+        }
+        Variant& variant = state.variant(wanted, report.compile_time);
         report.engine = options.engine;
         if (options.engine == Engine::Auto)
             report.engine = variant.is_ready(Engine::Jit) ? Engine::Jit : Engine::Interp;
         variant.code(report.engine, report.compile_time);
-        return variant;
-    }
-
-    /// Runs as many cubes at a time as the log has room for.
-    u32 run_logged(const engine::Executable& code, const engine::Frame& frame, u64 first, u64 last,
-                   AtomicLog& log) const {
-        for (; first < last; first += passes::AtomicLogLayout::ring) {
-            const u64 end = std::min(last, first + passes::AtomicLogLayout::ring);
-            if (const u32 outcome = workers.run(code, frame, first, end, false); outcome != engine::finished)
-                return outcome;
-            log.commit(frame.bindings, first, end);
-        }
-        return engine::finished;
-    }
-
-    u32 run(Variant& variant, const engine::Frame& frame, AtomicLog* log, LaunchReport& report) const {
-        const u64 total = frame.cubes.volume();
-        const auto run_cubes = [&](u64 first, u64 last) {
-            const engine::Executable& code = variant.code(report.engine, report.compile_time);
-            return log ? run_logged(code, frame, first, last, *log)
-                       : workers.run(code, frame, first, last, variant.lowered().order.cubes);
-        };
-        const double expected = static_cast<double>(total) * std::max(1U, options.expected_launches);
-        u64 done = 0;
-        Tiering tiering(variant);
-        while (options.engine == Engine::Auto && jit::is_built() && report.engine == Engine::Interp &&
-               done < total) {
-            if (tiering.should_compile(expected - static_cast<double>(done))) {
-                report.engine = Engine::Jit;
-                break;
-            }
-            const u64 wave = tiering.next_wave(total - done);
-            const auto start = std::chrono::steady_clock::now();
-            if (const u32 outcome = run_cubes(done, done + wave); outcome != engine::finished) return outcome;
-            tiering.record(wave, std::chrono::steady_clock::now() - start);
-            done += wave;
-        }
-        return done < total ? run_cubes(done, total) : engine::finished;
+        if (!runs) return report;
+        expose_outputs(kernel, arguments);
+        Execution(options, workers, bindings, cubes, report).run(variant);
+        return report;
     }
 
     const DeviceOptions options;
@@ -152,29 +124,12 @@ const DeviceOptions& Device::options() const {
 
 LaunchReport Device::prepare(const Kernel& kernel, Dim3 cubes, Dim3 dim,
                              std::span<const Argument> arguments) const {
-    LaunchReport report;
-    state_->prepare(*kernel.state_, cubes, dim, Bindings(kernel, arguments), report);
-    return report;
+    return state_->launch(kernel, *kernel.state_, cubes, dim, arguments, false);
 }
 
 LaunchReport Device::launch(const Kernel& kernel, Dim3 cubes, Dim3 dim,
                             std::span<const Argument> arguments) const {
-    Bindings bindings(kernel, arguments);
-    LaunchReport report;
-    Variant& variant = state_->prepare(*kernel.state_, cubes, dim, bindings, report);
-    std::optional<AtomicLog> log;
-    if (const auto& layout = variant.atomic_log())
-        bindings.add(layout->parameter, log.emplace(*layout).binding());
-    std::optional<MessageLog> messages;
-    if (const passes::MessageLogLayout& layout = variant.lowered().messages; !layout.sites.empty())
-        bindings.add(layout.parameter, messages.emplace(layout).binding());
-    engine::Frame frame{.bindings = bindings.data(), .cubes = cubes};
-    const Watchdog watchdog(options().timeout, frame.stop);
-    if (const u32 outcome = state_->run(variant, frame, log ? &*log : nullptr, report);
-        outcome != engine::finished)
-        report_timeout(variant.lowered().kernel, outcome - 1, options().timeout);
-    if (messages) messages->add_to(report);
-    return report;
+    return state_->launch(kernel, *kernel.state_, cubes, dim, arguments, true);
 }
 
 std::string Device::listing(const Kernel& kernel, Dim3 dim, Listing form) const {

@@ -1,5 +1,6 @@
 #include "runtime/kernel_state.hpp"
 
+#include "check/instrument.hpp"
 #include "interp/interp.hpp"
 #include "ir/float_environment.hpp"
 #include "ir/tensor.hpp"
@@ -41,6 +42,10 @@ const engine::Executable& Variant::code(Engine engine, Seconds& compile_time) co
     return *wanted.code;
 }
 
+CheckedVariant::CheckedVariant(const ir::Kernel& kernel, const passes::Specialisation& specialisation,
+                               const check::Plan& wanted)
+    : plan(wanted), variant(check::instrument(kernel, specialisation, plan, sites)) {}
+
 KernelState::KernelState(ir::Kernel kernel) : kernel_(std::move(kernel)) {
     ir::verify(kernel_);
     for (std::size_t i = 0; i < kernel_.memories.size(); ++i) {
@@ -64,6 +69,17 @@ Variant& KernelState::variant(const passes::Specialisation& specialisation, Seco
         if (known.lowered().specialisation == specialisation) return known;
     const auto start = Clock::now();
     Variant& made = variants_.emplace_front(passes::lower(kernel_, specialisation));
+    compile_time += Clock::now() - start;
+    return made;
+}
+
+CheckedVariant& KernelState::checked_variant(const passes::Specialisation& specialisation,
+                                             const check::Plan& plan, Seconds& compile_time) {
+    const std::scoped_lock lock(mutex_);
+    for (CheckedVariant& known : checked_variants_)
+        if (known.plan == plan && known.variant.lowered().specialisation == specialisation) return known;
+    const auto start = Clock::now();
+    CheckedVariant& made = checked_variants_.emplace_front(kernel_, specialisation, plan);
     compile_time += Clock::now() - start;
     return made;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "check/plan.hpp"
+#include "check/sites.hpp"
 #include "engine/executable.hpp"
 #include "passes/defer_atomics.hpp"
 #include "runtime/profile.hpp"
@@ -48,6 +50,16 @@ private:
     History history_;
 };
 
+/// A variant with the checker's probes.
+struct CheckedVariant {
+    CheckedVariant(const ir::Kernel& kernel, const passes::Specialisation& specialisation,
+                   const check::Plan& wanted);
+
+    check::Plan plan;
+    check::Sites sites;
+    Variant variant;
+};
+
 /// What the copies of a `Kernel` share.
 class KernelState {
 public:
@@ -59,12 +71,15 @@ public:
     void check_features(const Profile& profile);
     /// Adds any time that it spends on passes to `compile_time`.
     Variant& variant(const passes::Specialisation& specialisation, Seconds& compile_time);
+    CheckedVariant& checked_variant(const passes::Specialisation& specialisation, const check::Plan& plan,
+                                    Seconds& compile_time);
 
 private:
     ir::Kernel kernel_;
     std::vector<Parameter> parameters_;
     std::mutex mutex_;
     std::list<Variant> variants_;
+    std::list<CheckedVariant> checked_variants_;
     std::vector<const Profile*> suitable_;
 };
 

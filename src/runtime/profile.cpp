@@ -11,6 +11,7 @@ constexpr u32 any = ~u32{0};
 constexpr u32 signed_limit = any >> 1;
 constexpr u64 kib = 1024;
 constexpr u64 local_bytes = 512 * kib;
+constexpr passes::MatrixRule fma_chain = passes::MatrixRule::FmaChain;
 
 constexpr auto profiles = std::to_array<Profile>({
     {"default", 32, 1024, {1024, 1024, 1024}, {any, any, any}, 227 * kib, any, [] { return Features{}; }},
@@ -25,8 +26,8 @@ constexpr auto profiles = std::to_array<Profile>({
      h100_features,
      passes::MatrixRule::H100},
     {"hip", 64, 1024, {1024, 1024, 1024}, {signed_limit, 65535, 65535}, 64 * kib, 1, hip_features},
-    {"metal", 32, 1024, {1024, 1024, 1024}, {any, any, any}, 32 * kib, 1, metal_features},
-    {"webgpu", 32, 256, {256, 256, 64}, {65535, 65535, 65535}, 16 * kib, 1, webgpu_features},
+    {"metal", 32, 1024, {1024, 1024, 1024}, {any, any, any}, 32 * kib, 1, metal_features, fma_chain, true},
+    {"webgpu", 32, 256, {256, 256, 64}, {65535, 65535, 65535}, 16 * kib, 1, webgpu_features, fma_chain, true},
 });
 
 u64 bytes_in(const ir::Kernel& kernel, ir::Space space) {
@@ -44,6 +45,10 @@ u64 fragment_bytes(const ir::Kernel& kernel) {
 }
 
 } // namespace
+
+std::span<const Profile> all_profiles() {
+    return profiles;
+}
 
 const Profile& find_profile(std::string_view name) {
     std::string names;

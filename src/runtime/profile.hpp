@@ -16,7 +16,11 @@ struct Profile {
     u32 cubes_per_cluster;
     Features (*features)();
     passes::MatrixRule matrix_rule = passes::MatrixRule::FmaChain;
+    /// `sync_cube` orders only shared memory, and `sync_storage` only buffers.
+    bool separate_barriers = false;
 };
+
+std::span<const Profile> all_profiles();
 
 /// Throws `InputError`, with the names that there are.
 const Profile& find_profile(std::string_view name);

@@ -1,0 +1,96 @@
+#include "runtime/execution.hpp"
+
+#include "ir/diagnostic.hpp"
+#include "jit/jit.hpp"
+#include "runtime/atomic_log.hpp"
+#include "runtime/message_log.hpp"
+#include "runtime/tiering.hpp"
+
+#include <fmt/core.h>
+
+namespace cuberef::runtime {
+namespace {
+
+[[noreturn]] void report_timeout(const ir::Kernel& kernel, u32 line, Seconds timeout) {
+    std::optional<ir::Location> loop;
+    ir::walk(kernel.body, [&](const ir::Op& op) {
+        if (op.code == ir::Opcode::Loop && op.location.line == line) loop = op.location;
+    });
+    const std::string cause =
+        fmt::format("the launch passed its timeout of {} s{}", timeout.count(), loop ? " in this loop" : "");
+    throw LaunchError(ir::diagnostic(kernel, loop.value_or(kernel.location), cause));
+}
+
+} // namespace
+
+Execution::Execution(const DeviceOptions& options, const Workers& workers, Bindings& bindings, Dim3 cubes,
+                     LaunchReport& report)
+    : options_(options), workers_(workers), bindings_(bindings), report_(report),
+      frame_{.bindings = bindings.data(), .cubes = cubes}, watchdog_(options.timeout, frame_.stop) {}
+
+void Execution::run(Variant& variant, interp::Observers* observers, bool on_one_thread) {
+    std::optional<AtomicLog> log;
+    if (const auto& layout = variant.atomic_log())
+        bindings_.add(layout->parameter, log.emplace(*layout).binding());
+    std::optional<MessageLog> messages;
+    if (const passes::MessageLogLayout& layout = variant.lowered().messages; !layout.sites.empty())
+        bindings_.add(layout.parameter, messages.emplace(layout).binding());
+    frame_.observers = observers;
+    frame_.schedule = observers != nullptr ? options_.schedule : 0;
+    on_one_thread_ = on_one_thread;
+
+    AtomicLog* atomics = log ? &*log : nullptr;
+    const u32 outcome = frame_.schedule != 0 ? run_scheduled(variant, atomics) : run_tiered(variant, atomics);
+    if (outcome != engine::finished) report_timeout(variant.lowered().kernel, outcome - 1, options_.timeout);
+    report_.messages.clear();
+    if (messages) messages->add_to(report_);
+}
+
+u32 Execution::run_tiered(Variant& variant, AtomicLog* log) {
+    const u64 total = frame_.cubes.volume();
+    const double expected = static_cast<double>(total) * std::max(1U, options_.expected_launches);
+    const bool may_compile =
+        options_.engine == Engine::Auto && jit::is_built() && frame_.observers == nullptr;
+    u64 done = 0;
+    Tiering tiering(variant);
+    while (may_compile && report_.engine == Engine::Interp && done < total) {
+        if (tiering.should_compile(expected - static_cast<double>(done))) {
+            report_.engine = Engine::Jit;
+            break;
+        }
+        const u64 wave = tiering.next_wave(total - done);
+        const auto start = std::chrono::steady_clock::now();
+        if (const u32 outcome = run_cubes(variant, log, done, done + wave); outcome != engine::finished)
+            return outcome;
+        tiering.record(wave, std::chrono::steady_clock::now() - start);
+        done += wave;
+    }
+    return done < total ? run_cubes(variant, log, done, total) : engine::finished;
+}
+
+u32 Execution::run_scheduled(Variant& variant, AtomicLog* log) {
+    const u64 total = frame_.cubes.volume();
+    for (u64 turn = 0; turn < total; ++turn) {
+        const u64 cube = engine::scheduled(turn, total, frame_.schedule);
+        if (const u32 outcome = run_cubes(variant, log, cube, cube + 1); outcome != engine::finished)
+            return outcome;
+    }
+    return engine::finished;
+}
+
+u32 Execution::run_cubes(Variant& variant, AtomicLog* log, u64 first, u64 last) {
+    const engine::Executable& code = variant.code(report_.engine, report_.compile_time);
+    if (log == nullptr)
+        return workers_.run(code, frame_, first, last, on_one_thread_ || variant.lowered().order.cubes);
+    // As many cubes at a time as the log has room for.
+    for (; first < last; first += passes::AtomicLogLayout::ring) {
+        const u64 end = std::min(last, first + passes::AtomicLogLayout::ring);
+        if (const u32 outcome = workers_.run(code, frame_, first, end, on_one_thread_);
+            outcome != engine::finished)
+            return outcome;
+        log->commit(frame_.bindings, first, end);
+    }
+    return engine::finished;
+}
+
+} // namespace cuberef::runtime
