@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cuberef/type.hpp>
+
+namespace cuberef {
+
+/// A way in which the model lets a correct backend differ from the reference.
+enum class Freedom : u8 { AtomicOrder, VendorMath, MatrixAccumulation, NanBits };
+
+/// Indexed by `Freedom`.
+inline constexpr auto freedom_names =
+    std::to_array<std::string_view>({"atomic-order", "vendor-math", "matrix-accumulation", "nan-bits"});
+
+} // namespace cuberef
