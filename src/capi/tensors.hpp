@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cuberef/cuberef.h>
+#include <cuberef/kernel.hpp>
+#include <cuberef/layout/host_tensor.hpp>
+
+#include <list>
+
+namespace cuberef::capi {
+
+/// A type that DLPack lacks is the one that stores it.
+DLDataType dtype_of(Scalar scalar);
+
+/// DLPack tensors as the arguments of a launch. Their memory is borrowed.
+class TensorArguments {
+public:
+    /// Throws `InputError` if a tensor cannot be used in place for its parameter.
+    TensorArguments(const Kernel& kernel, std::span<const DLTensor> tensors);
+
+    std::span<const Argument> list() const { return arguments_; }
+
+private:
+    Argument borrow(const Parameter& parameter, const DLTensor& tensor);
+
+    std::list<HostTensor> shaped_;
+    std::vector<Argument> arguments_;
+};
+
+} // namespace cuberef::capi
