@@ -35,6 +35,7 @@ public:
     /// The files that hold the kernel of `cube_file` for this contender. The fastest one counts.
     virtual std::vector<std::filesystem::path> sources(const std::filesystem::path& cube_file) const = 0;
     /// Compiles one of them and launches it on a copy of the inputs. Throws if it cannot.
+    /// One that runs only a part of the launch leaves `outputs` empty.
     virtual Entry start(const std::filesystem::path& source, const Workload& workload, Outputs& outputs) = 0;
     /// Frees what its entries hold, which must not be launched again.
     virtual void clear() {}

@@ -11,7 +11,7 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 
 class OwnEngine final : public Contender {
 public:
-    explicit OwnEngine(Engine engine) : device_({.engine = engine}) {}
+    explicit OwnEngine(DeviceOptions options) : device_(std::move(options)) {}
 
     std::string version() const override {
         return fmt::format("cuberef, {} threads", device_.options().threads);
@@ -28,6 +28,7 @@ public:
         for (const RawBuffer& input : workload.inputs)
             std::ranges::copy(input.bytes(),
                               buffers.emplace_back(input.element(), input.size()).bytes().begin());
+        std::ranges::for_each(buffers, &RawBuffer::mark_written);
         const std::vector<Argument> arguments = program.arguments(buffers);
 
         const Milliseconds compile_time =
@@ -35,7 +36,9 @@ public:
         // The arguments are views, which the captured buffers keep valid.
         const auto launch = [this, program, buffers, arguments, cubes = workload.cubes, dim = workload.dim] {
             const auto begin = std::chrono::steady_clock::now();
-            device_.launch(program.kernel(), cubes, dim, std::span<const Argument>(arguments));
+            const LaunchReport report =
+                device_.launch(program.kernel(), cubes, dim, std::span<const Argument>(arguments));
+            if (!report.findings.empty()) throw std::runtime_error(report.findings[0].diagnostic);
             return Milliseconds(std::chrono::steady_clock::now() - begin).count();
         };
         launch();
@@ -53,7 +56,8 @@ private:
 } // namespace
 
 std::unique_ptr<Contender> make_engine(const std::string& name) {
-    return std::make_unique<OwnEngine>(name == "jit" ? Engine::Jit : Engine::Interp);
+    return std::make_unique<OwnEngine>(
+        DeviceOptions{.engine = name == "jit" ? Engine::Jit : Engine::Interp, .check = name == "check"});
 }
 
 } // namespace cuberef::bench

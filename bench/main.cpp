@@ -16,6 +16,7 @@ struct Options {
     Names peers{"intel", "pocl"};
     unsigned rounds = 7;
     bool json = false;
+    bool checks = false;
 };
 
 std::vector<fs::path> kernels_in(const fs::path& folder) {
@@ -73,6 +74,9 @@ int run(const Options& options) {
         rows.push_back(measure(file, columns, options.rounds));
         if (!options.json) print_row(columns, rows.back());
     }
+    // Oclgrind cannot run them all, and the mean is over those that it can.
+    if (options.checks)
+        std::erase_if(rows, [](const Row& row) { return row.problems.empty() && !row.timings.back(); });
     (options.json ? print_json : print_summary)(columns, rows);
     return std::ranges::all_of(rows, [](const Row& row) { return row.problems.empty(); }) ? 0 : 1;
 }
@@ -99,11 +103,16 @@ int main(int argc, char** argv) try {
     app.add_option("--rounds", options.rounds, "How many turns each one gets")
         ->check(CLI::Range(1, 1000))
         ->capture_default_str();
+    app.add_flag("--check", options.checks, "Time the checker against Oclgrind --data-races");
     app.add_flag("--json", options.json, "Print one JSON object in place of the table");
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : 2;
+    }
+    if (options.checks) {
+        options.engines = {"interp", "check"};
+        options.peers = {"oclgrind"};
     }
     return cuberef::bench::run(options);
 } catch (const std::exception& error) {

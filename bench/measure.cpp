@@ -85,10 +85,10 @@ Row measure(const std::filesystem::path& file, std::span<const Column> columns, 
             attempt(i, source.filename(), [&] {
                 Outputs outputs;
                 Entry entry = column.contender->start(source, workload, outputs);
-                if (reference)
+                if (reference && !outputs.empty())
                     require_agreement(workload.program.kernel(), *reference, outputs,
                                       column.is_peer ? peer_tolerance : 0);
-                else
+                else if (!outputs.empty())
                     reference = {column.name, std::move(outputs)};
                 trials.push_back({i, std::move(entry)});
             });

@@ -18,7 +18,7 @@ double milliseconds_since(Clock::time_point start) {
 
 struct Launch {
     cl::Kernel kernel;
-    cl::NDRange global, local;
+    std::array<std::size_t, 3> dim;
     std::vector<cl::Buffer> buffers;
 };
 
@@ -39,7 +39,9 @@ public:
         switch (channel_.receive<Request>()) {
         case Request::Start: start(); break;
         case Request::Time: {
-            const double time = run(launches_.at(channel_.receive<std::size_t>()));
+            const auto number = channel_.receive<std::size_t>();
+            const auto cubes = channel_.receive<std::array<std::size_t, 3>>();
+            const double time = run(launches_.at(number), cubes);
             succeed();
             channel_.send(time);
             break;
@@ -55,10 +57,11 @@ private:
     void succeed() const { channel_.send_text(""); }
 
     /// The runtime's own figure in milliseconds, which leaves out queueing and waking the host.
-    double run(const Launch& launch) const {
+    double run(const Launch& launch, std::array<std::size_t, 3> cubes) const {
+        const auto [x, y, z] = launch.dim;
         cl::Event event;
-        queue_.enqueueNDRangeKernel(launch.kernel, cl::NullRange, launch.global, launch.local, nullptr,
-                                    &event);
+        queue_.enqueueNDRangeKernel(launch.kernel, cl::NullRange, {cubes[0] * x, cubes[1] * y, cubes[2] * z},
+                                    {x, y, z}, nullptr, &event);
         event.wait();
         return 1e-6 * static_cast<double>(event.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
                                           event.getProfilingInfo<CL_PROFILING_COMMAND_START>());
@@ -75,11 +78,12 @@ private:
             bytes = channel_.receive_block();
         }
 
-        Launch launch{
-            {}, {cubes[0] * dim[0], cubes[1] * dim[1], cubes[2] * dim[2]}, {dim[0], dim[1], dim[2]}, {}};
+        Launch launch{{}, dim, {}};
         const auto build_start = Clock::now();
         const cl::Program program(context_, source);
-        program.build(device_, "-cl-std=CL3.0");
+        // Oclgrind's compiler fails on any version but its default.
+        program.build(device_,
+                      device_.getInfo<CL_DEVICE_NAME>().starts_with("Oclgrind") ? "" : "-cl-std=CL3.0");
         launch.kernel = cl::Kernel(program, name.c_str());
         double compile_time = milliseconds_since(build_start);
 
@@ -100,7 +104,7 @@ private:
 
         // PoCL generates its code in the first launch, ahead of the part that it times.
         const auto launch_start = Clock::now();
-        const double running = run(launch);
+        const double running = run(launch, cubes);
         compile_time += milliseconds_since(launch_start) - running;
 
         for (const auto& [buffer, bytes] : outputs)

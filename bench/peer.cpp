@@ -8,6 +8,7 @@
 
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 namespace cuberef::bench {
 namespace {
@@ -64,17 +65,32 @@ fs::path install(const std::string& name) {
     return prefix;
 }
 
-class Peer final : public Contender {
+std::array<int, 2> socket_pair() {
+    std::array<int, 2> sockets{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0)
+        throw std::system_error(errno, std::generic_category(), "socketpair");
+    return sockets;
+}
+
+std::array<std::size_t, 3> extents(Dim3 dim) {
+    return {dim.x, dim.y, dim.z};
+}
+
+std::string text_of(const fs::path& file) {
+    std::ostringstream text;
+    text << std::ifstream(file).rdbuf();
+    return text.str();
+}
+
+class Peer : public Contender {
 public:
-    Peer(const fs::path& prefix, std::array<int, 2> sockets) : channel_(sockets[0]) {
+    /// `command` is what starts the runner in the peer's environment.
+    explicit Peer(std::vector<std::string> command, std::array<int, 2> sockets = socket_pair())
+        : channel_(sockets[0]) {
         {
             const Channel far_end(sockets[1]);
-            // Without its cache, PoCL's compile time is that of a kernel it has not seen.
-            runner_.emplace(std::vector<std::string>{"env",
-                                                     "OCL_ICD_VENDORS=" + (prefix / vendors_folder).string(),
-                                                     "LD_LIBRARY_PATH=" + (prefix / "lib").string(),
-                                                     "POCL_KERNEL_CACHE=0", CUBEREF_OPENCL_RUNNER},
-                            &far_end);
+            command.emplace_back(CUBEREF_OPENCL_RUNNER);
+            runner_.emplace(std::move(command), &far_end);
         }
         await_reply();
         version_ = channel_.receive_block();
@@ -92,15 +108,25 @@ public:
     }
 
     Entry start(const fs::path& source, const Workload& workload, Outputs& outputs) override {
-        const auto parameters = workload.program.kernel().parameters();
-        const auto extents = [](Dim3 d) { return std::array<std::size_t, 3>{d.x, d.y, d.z}; };
-        std::ostringstream text;
-        text << std::ifstream(source).rdbuf();
+        const double compile_time = load(text_of(source), workload, workload.cubes, outputs);
+        return {source.filename(), compile_time,
+                [this, number = started_ - 1, cubes = workload.cubes] { return time(number, cubes); }};
+    }
 
+    void clear() override {
+        started_ = 0;
+        channel_.send(Request::Clear);
+        await_reply();
+    }
+
+protected:
+    /// Compiles the source and launches `cubes` of it. Returns the compile time.
+    double load(const std::string& source, const Workload& workload, Dim3 cubes, Outputs& outputs) {
+        const auto parameters = workload.program.kernel().parameters();
         channel_.send(Request::Start);
-        channel_.send_text(text.view());
+        channel_.send_text(source);
         channel_.send_text(workload.program.kernel().name());
-        channel_.send(Geometry{extents(workload.cubes), extents(workload.dim), parameters.size()});
+        channel_.send(Geometry{extents(cubes), extents(workload.dim), parameters.size()});
         for (std::size_t i = 0; i < parameters.size(); ++i) {
             const Role as_buffer = parameters[i].is_mutable ? Role::Output : Role::Input;
             channel_.send(
@@ -113,18 +139,17 @@ public:
         const auto compile_time = channel_.receive<double>();
         for (const Parameter& parameter : parameters)
             if (parameter.is_mutable) outputs.push_back(channel_.receive_block());
-        return {source.filename(), compile_time, [this, number = started_++] {
-                    channel_.send(Request::Time);
-                    channel_.send(number);
-                    await_reply();
-                    return channel_.receive<double>();
-                }};
+        ++started_;
+        return compile_time;
     }
 
-    void clear() override {
-        started_ = 0;
-        channel_.send(Request::Clear);
+    /// Launches `cubes` of the kernel that was loaded as `number`.
+    double time(std::size_t number, Dim3 cubes) const {
+        channel_.send(Request::Time);
+        channel_.send(number);
+        channel_.send(extents(cubes));
         await_reply();
+        return channel_.receive<double>();
     }
 
 private:
@@ -140,14 +165,62 @@ private:
     std::size_t started_ = 0;
 };
 
+/// A whole launch takes it minutes, so it runs more and more of the cubes, and the rest is extrapolated.
+class Oclgrind final : public Peer {
+public:
+    Oclgrind() : Peer({"oclgrind", "--data-races", "--global-mem-size", "4000000000"}) {}
+
+    std::string version() const override {
+        return Peer::version().substr(0, Peer::version().find(',')) + " --data-races";
+    }
+
+    /// It has no sub-groups.
+    std::vector<fs::path> sources(const fs::path& cube_file) const override {
+        std::vector<fs::path> found = Peer::sources(cube_file);
+        found.resize(found.empty() || text_of(found[0]).find("sub_group") != std::string::npos ? 0 : 1);
+        return found;
+    }
+
+    Entry start(const fs::path& source, const Workload& workload, Outputs& /*incomplete*/) override {
+        constexpr double enough_milliseconds = 1500;
+        const Dim3 all = workload.cubes;
+        // Each cube must do what it does in the whole launch.
+        const std::string geometry =
+            fmt::format("#define get_num_groups(axis) ((size_t)((axis) == 0 ? {} : (axis) == 1 ? {} : {}))\n"
+                        "#define get_global_size(axis) (get_num_groups(axis) * get_local_size(axis))\n",
+                        all.x, all.y, all.z);
+        const Dim3 fewest(std::min(all.x, std::max(1U, std::thread::hardware_concurrency())));
+        Outputs unused;
+        const double compile_time = load(geometry + text_of(source), workload, fewest, unused);
+        const double base = time(0, fewest);
+        Dim3 sample = fewest;
+        double taken = base;
+        while (sample.volume() < all.volume() && taken - base < std::max(enough_milliseconds, base)) {
+            if (sample.x < all.x)
+                sample.x = std::min(all.x, 4 * sample.x);
+            else if (sample.y < all.y)
+                sample.y = std::min(all.y, 4 * sample.y);
+            else
+                sample.z = std::min(all.z, 4 * sample.z);
+            taken = time(0, sample);
+        }
+        if (sample.volume() < all.volume())
+            taken += (taken - base) * static_cast<double>(all.volume() - sample.volume()) /
+                     static_cast<double>(sample.volume() - fewest.volume());
+        clear();
+        return {source.filename(), compile_time, [taken] { return taken; }};
+    }
+};
+
 } // namespace
 
 std::unique_ptr<Contender> make_peer(const std::string& name) {
+    if (name == "oclgrind") return std::make_unique<Oclgrind>();
     const fs::path prefix = install(name);
-    std::array<int, 2> sockets{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0)
-        throw std::system_error(errno, std::generic_category(), "socketpair");
-    return std::make_unique<Peer>(prefix, sockets);
+    // Without its cache, PoCL's compile time is that of a kernel it has not seen.
+    return std::make_unique<Peer>(
+        std::vector<std::string>{"env", "OCL_ICD_VENDORS=" + (prefix / vendors_folder).string(),
+                                 "LD_LIBRARY_PATH=" + (prefix / "lib").string(), "POCL_KERNEL_CACHE=0"});
 }
 
 } // namespace cuberef::bench

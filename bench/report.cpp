@@ -61,9 +61,9 @@ void print_line(std::span<const Column> columns, std::string_view label,
     Cells line;
     for (std::size_t i = 0; i < columns.size(); ++i) {
         const Cells cells = cells_of(i);
-        line.launch += fmt::format("{:>9}", cells.launch);
-        if (has_ratio(columns, columns[i])) line.ratio += fmt::format("{:>8}", cells.ratio);
-        line.compile += fmt::format("{:>8}", cells.compile);
+        line.launch += fmt::format("{:>11}", cells.launch);
+        if (has_ratio(columns, columns[i])) line.ratio += fmt::format("{:>9}", cells.ratio);
+        line.compile += fmt::format("{:>9}", cells.compile);
     }
     fmt::print("{:<18}{} |{}{}{}\n", label, line.launch, line.ratio, line.ratio.empty() ? "" : " |",
                line.compile);

@@ -4,18 +4,8 @@
 #include <utility>
 
 namespace cuberef::check {
-namespace {
 
 using interp::ProbeEvent;
-using interp::word_units;
-
-/// A mask's words are valid only in its active range.
-void add_active(const interp::Mask& active, std::span<u64> units) {
-    for (u32 word = active.first_word(); word < active.last_word(); ++word)
-        units[word] |= active.words[word];
-}
-
-} // namespace
 
 void Observations::add(Observations&& more) {
     for (const auto& [key, tally] : more.tallies)
@@ -38,8 +28,8 @@ void Inspector::observe(const ProbeEvent& event) {
     const Site& site = sites_.probes[event.probe];
     switch (site.role) {
     case Role::Access: return hand_.access(event, site.code);
-    case Role::BarrierArrival: return arrive(event);
-    case Role::BarrierDeparture: return depart(site);
+    case Role::BarrierArrival: return arrivals_.arrive(event);
+    case Role::BarrierDeparture: return depart(event, site);
     case Role::PlaneBarrier:
     case Role::WholePlane: return require_whole_planes(event);
     case Role::AskWritten: return written_.ask(event, site);
@@ -58,9 +48,7 @@ Instance Inspector::instance(const ProbeEvent& event, u32 unit) const {
 }
 
 void Inspector::count_fault(const ProbeEvent& event) {
-    u64 count = 0;
-    for (u32 word = event.active.first_word(); word < event.active.last_word(); ++word)
-        count += std::popcount(event.active.words[word]);
+    const u32 count = UnitSet(event.active).count(0, subject_.units());
     seen_.tallies[{event.probe}].add(instance(event, event.active.lowest_unit()), count);
 }
 
@@ -75,40 +63,27 @@ void Inspector::count_unwritten(const ProbeEvent& event) {
     });
 }
 
-void Inspector::arrive(const ProbeEvent& event) {
-    auto barrier = std::ranges::find(arrivals_, event.probe, &std::pair<u32, Units>::first);
-    if (barrier == arrivals_.end()) barrier = arrivals_.insert(barrier, {event.probe, {}});
-    add_active(event.active, barrier->second);
-}
-
 /// A barrier that some units miss still orders them all, so that the one fault gives one finding.
-void Inspector::depart(const Site& site) {
-    if (arrivals_.empty()) return;
-    for (const auto& [probe, present] : arrivals_)
-        require(probe, present, 0, subject_.units());
-    arrivals_.clear();
-    hand_.pass_barrier(site.code);
+void Inspector::depart(const ProbeEvent& event, const Site& site) {
+    const auto require_all = [&](const Arrivals::Barrier& barrier) {
+        require(barrier.probe, barrier.present, 0, subject_.units());
+    };
+    if (arrivals_.depart(event, require_all)) hand_.pass_barrier(site.code);
 }
 
 void Inspector::require_whole_planes(const ProbeEvent& event) {
-    Units present{};
-    add_active(event.active, present);
-    const u32 width = subject_.plane();
-    for (u32 first = 0; first < subject_.units(); first += width)
-        if ((present[first / word_units] >> first % word_units & interp::low_bits(width)) != 0)
-            require(event.probe, present, first, std::min(first + width, subject_.units()));
+    const UnitSet present(event.active);
+    for (u32 first = 0; first < subject_.units(); first += subject_.plane())
+        require(event.probe, present, first, std::min(first + subject_.plane(), subject_.units()));
 }
 
-void Inspector::require(u32 probe, const Units& present, u32 first, u32 last) {
-    u64 missing = 0;
-    for (u32 word = first / word_units; word * word_units < last; ++word)
-        missing |= interp::units_before(last, word) & ~interp::units_before(first, word) & ~present[word];
-    if (missing == 0) return;
+void Inspector::require(u32 probe, const UnitSet& present, u32 first, u32 last) {
+    if (const u32 count = present.count(first, last); count == 0 || count == last - first) return;
     Tally& tally = seen_.tallies[{probe}];
     if (tally.count > 0 && tally.first.unit.cube <= cube_) return void(++tally.count);
     Instance found{{cube_, 0}, step_};
     for (u32 unit = last; unit-- > first;) {
-        if ((present[unit / word_units] >> unit % word_units & 1) != 0)
+        if (present.has(unit))
             found.unit.unit = unit;
         else
             found.absent.push_back(unit);
@@ -119,10 +94,7 @@ void Inspector::require(u32 probe, const Units& present, u32 first, u32 last) {
 
 void Inspector::trace(const ProbeEvent& event) {
     const UnitId traced = subject_.options.trace.value_or(UnitId{});
-    if (traced.cube != cube_) return;
-    Units present{};
-    add_active(event.active, present);
-    if ((present[traced.unit / word_units] >> traced.unit % word_units & 1) == 0) return;
+    if (traced.cube != cube_ || !UnitSet(event.active).has(traced.unit)) return;
     seen_.is_trace_cut = seen_.trace.size() == Observations::most_trace_events;
     if (seen_.is_trace_cut) return;
     TraceEvent& noted = seen_.trace.emplace_back(TraceEvent{event.probe, {}});

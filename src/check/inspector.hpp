@@ -1,5 +1,6 @@
 #pragma once
 
+#include "check/arrivals.hpp"
 #include "check/screen.hpp"
 #include "check/tally.hpp"
 #include "check/written_bytes.hpp"
@@ -35,16 +36,13 @@ public:
     Observations& observations() { return seen_; }
 
 private:
-    using Units = decltype(interp::Mask::words);
-
     Instance instance(const interp::ProbeEvent& event, u32 unit) const;
     void count_fault(const interp::ProbeEvent& event);
     void count_unwritten(const interp::ProbeEvent& event);
-    void arrive(const interp::ProbeEvent& event);
-    void depart(const Site& site);
+    void depart(const interp::ProbeEvent& event, const Site& site);
     void require_whole_planes(const interp::ProbeEvent& event);
-    /// Counts a fault at `probe` if any unit from `first` up to `last` is not `present`.
-    void require(u32 probe, const Units& present, u32 first, u32 last);
+    /// Counts a fault at `probe` if only some units from `first` up to `last` are `present`.
+    void require(u32 probe, const UnitSet& present, u32 first, u32 last);
     void trace(const interp::ProbeEvent& event);
     void watch(const interp::ProbeEvent& event, const Site& site);
 
@@ -55,8 +53,7 @@ private:
     std::span<const std::byte> watched_;
     u64 cube_ = ~u64{0};
     u64 step_ = 0;
-    /// The barriers at which units wait now.
-    std::vector<std::pair<u32, Units>> arrivals_;
+    Arrivals arrivals_;
     Observations seen_;
 };
 

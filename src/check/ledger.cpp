@@ -25,8 +25,8 @@ void Ledger::observe(const interp::ProbeEvent& event) {
     else if (site.role == Role::PlaneBarrier)
         ordering_.pass_plane_barrier(event.active);
     else if (site.role == Role::BarrierArrival)
-        is_at_barrier_ = true;
-    else if (site.role == Role::BarrierDeparture && std::exchange(is_at_barrier_, false))
+        arrivals_.arrive(event);
+    else if (site.role == Role::BarrierDeparture && arrivals_.depart(event, [](const Arrivals::Barrier&) {}))
         ordering_.pass_barrier(site.code);
 }
 

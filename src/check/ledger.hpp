@@ -1,5 +1,6 @@
 #pragma once
 
+#include "check/arrivals.hpp"
 #include "check/cell_map.hpp"
 #include "check/ordering.hpp"
 #include "check/tally.hpp"
@@ -77,7 +78,7 @@ private:
     u32 spare_ = 0;
     u64 cube_ = ~u64{0};
     u64 step_ = 0;
-    bool is_at_barrier_ = false;
+    Arrivals arrivals_;
     /// The probes that the current access is known to race with.
     std::vector<u32> rivals_;
     Tallies tallies_;

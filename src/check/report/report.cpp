@@ -21,6 +21,23 @@ std::string_view trimmed(std::string_view text) {
     return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
+/// Compilers often record a path relative to the build folder, which the program is then somewhere inside.
+std::shared_ptr<const std::string> text_of_cpp(const std::filesystem::path& recorded) {
+    std::error_code ignored;
+    std::filesystem::path path = recorded;
+    for (auto folder = std::filesystem::read_symlink("/proc/self/exe", ignored);
+         !std::filesystem::is_regular_file(path, ignored) && folder.has_relative_path();) {
+        folder = folder.parent_path();
+        path = folder / recorded;
+    }
+    try {
+        io::InputFile file(path);
+        return std::make_shared<const std::string>(file.read_text(file.size()));
+    } catch (const InputError&) {
+        return nullptr;
+    }
+}
+
 } // namespace
 
 void Reporter::add(const Sites& sites, const Tallies& tallies) {
@@ -51,13 +68,7 @@ const ir::Source& Reporter::source(ir::Location location) {
     if (!is_new) return found;
     found =
         location.source < known.size() ? known[location.source] : ir::Source{subject_.kernel.name, nullptr};
-    if (std::error_code absent; !found.text && std::filesystem::is_regular_file(found.path, absent)) {
-        try {
-            io::InputFile file(found.path);
-            found.text = std::make_shared<const std::string>(file.read_text(file.size()));
-        } catch (const InputError&) { // NOLINT(bugprone-empty-catch): the finding stands without the text
-        }
-    }
+    if (!found.text) found.text = text_of_cpp(found.path);
     return found;
 }
 
