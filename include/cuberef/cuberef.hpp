@@ -7,5 +7,5 @@
 #include <cuberef/dsl/functions.hpp>
 #include <cuberef/dsl/kernel.hpp>
 #include <cuberef/dsl/matrix.hpp>
-#include <cuberef/layout/view.hpp>
+#include <cuberef/layout/tensor_map.hpp>
 #include <cuberef/program.hpp>

@@ -23,6 +23,8 @@ struct Parameter {
     bool is_mutable = false;
     /// A tensor. In the IR a buffer of u64 follows it, with its name and `metadata_suffix`.
     bool has_metadata = false;
+    /// A tensor that takes a `HostTensorMap`.
+    bool is_tensor_map = false;
 };
 
 inline constexpr std::string_view metadata_suffix = ".metadata";

@@ -46,6 +46,7 @@ enum class Signature : std::uint8_t {
     AtomicStore, ///< (index, the op's type)
     Sync,
     Matrix,
+    Async,
     Variable,
     Control,
 };
@@ -194,6 +195,12 @@ constexpr bool is_address_sized(Builtin builtin) {
 /// In D = A * B + C, A is m x k, B is k x n, and the accumulators C and D are m x n.
 enum class MatrixRole : std::uint8_t { A, B, Accumulator };
 enum class MatrixLayout : std::uint8_t { RowMajor, ColMajor };
+/// The units that hold a fragment together.
+enum class MatrixScope : std::uint8_t { Plane, Cube };
+
+/// How a kernel views a tensor of lines, which must not straddle its rows unless they are packed and
+/// `Linear`.
+enum class LineUse : std::uint8_t { Unchecked, Linear, Rows };
 
 struct MatrixShape {
     u32 m = 0, n = 0, k = 0;

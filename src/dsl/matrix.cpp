@@ -29,14 +29,14 @@ void transfer(Recorder& recorder, ir::Opcode code, const Handle& fragment, const
 
 } // namespace
 
-Handle declare_fragment(MatrixRole role, MatrixShape shape, Scalar element, std::string_view name,
-                        Site site) {
+Handle declare_fragment(MatrixRole role, MatrixShape shape, MatrixScope scope, Scalar element,
+                        std::string_view name, Site site) {
     Recorder& recorder = Recorder::at(site);
     ir::Builder& builder = recorder.builder();
     const std::string called =
         name.empty() ? "matrix" + std::to_string(builder.kernel().fragments.size()) : std::string(name);
     return recorder.handle(Handle::Kind::Array, element,
-                           ir::add_fragment(builder, {called, role, shape, element}));
+                           ir::add_fragment(builder, {called, role, shape, element, {}, scope}));
 }
 
 void fill_fragment(const Handle& fragment, const Handle& value, Site site) {
@@ -51,6 +51,20 @@ void compute_fragment(ir::Opcode code, const Handle& result, Handles sources, Si
     ir::Op op{.code = code, .target = recorder.array(result)};
     for (const Handle& source : sources)
         op.operands.push_back(word(recorder.array(source)));
+    recorder.builder().append(std::move(op));
+}
+
+void map_fragment(const Handle& result, const Handle& source, Callback<Handle, const Handle*> function,
+                  Site site) {
+    Recorder& recorder = Recorder::at(site);
+    ir::Op op{.code = ir::Opcode::CmmaMap,
+              .target = recorder.array(result),
+              .operands = {word(recorder.array(source))}};
+    Recorder::Block block(recorder, Recorder::BlockKind::Branch, {Scalar::U32, Scalar::U32, source.type});
+    std::vector<Handle> given;
+    for (const ir::Value argument : block.arguments())
+        given.push_back(recorder.handle(argument));
+    op.regions.push_back(block.close({recorder.value(function(given.data()))}));
     recorder.builder().append(std::move(op));
 }
 

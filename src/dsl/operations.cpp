@@ -92,8 +92,19 @@ void set_variable(const Handle& variable, const Handle& value, Site site) {
     recorder.builder().set(target, recorder.value(value));
 }
 
-Handle declare_shared(Type element, u64 length, std::string_view name, Site site) {
-    return declare(Recorder::at(site), {"shared", ir::Space::Shared, element, length}, name);
+Handle declare_shared(Type element, u64 length, u32 alignment, std::string_view name, Site site) {
+    return declare(Recorder::at(site),
+                   {.name = "shared",
+                    .space = ir::Space::Shared,
+                    .element = element,
+                    .length = length,
+                    .alignment = alignment},
+                   name);
+}
+
+void free_shared(const Handle& array, Site site) {
+    Recorder& recorder = Recorder::at(site);
+    recorder.builder().append({.code = ir::Opcode::Free, .target = recorder.array(array)});
 }
 
 Handle declare_local(Type element, u64 length, std::string_view name, Site site) {
@@ -147,6 +158,20 @@ void store(const Place& place, const Handle& value, Site site) {
     } else {
         builder.store(recorder.array(place.owner), index, stored, place.owner.type);
     }
+}
+
+Handle access_unchecked(const Place& place, const Handle* value, Site site) {
+    Recorder& recorder = Recorder::at(site);
+    ir::Builder& builder = recorder.builder();
+    if (place.owner.kind != Handle::Kind::Array)
+        recorder.fail("only an element of an array can be unchecked");
+    Handle result;
+    if (value)
+        store(place, *value, site);
+    else
+        result = locate(place.owner, place.index, site).value;
+    builder.region().ops.back().unchecked = true;
+    return result;
 }
 
 Handle atomic(ir::Opcode code, const Place& place, Handles operands, Site site) {

@@ -211,7 +211,8 @@ Kernel record_kernel(std::string_view name, Scalar address, std::span<const Para
             {.name = names.empty() ? fmt::format("arg{}", i) : std::string(names[i]),
              .space = parameter.is_buffer ? ir::Space::Global : ir::Space::Argument,
              .element = parameter.type,
-             .writable = parameter.is_mutable});
+             .writable = parameter.is_mutable,
+             .holds = parameter.is_tensor_map ? ir::Holds::TensorMap : ir::Holds::Elements});
         if (parameter.has_metadata) ir::add_metadata(recorder.builder());
         handles.push_back(parameter.is_buffer
                               ? recorder.handle(Handle::Kind::Array, parameter.type, memory)

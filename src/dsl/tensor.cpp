@@ -19,4 +19,14 @@ Handle metadata_of(const Handle& tensor, Scalar address) {
     return words;
 }
 
+void require_of_tensor(const Handle& tensor, u32 rank, ir::LineUse line_use, Site site) {
+    Recorder& recorder = Recorder::at(site);
+    ir::Memory& memory = recorder.builder().kernel().memories[recorder.array(tensor)];
+    if (rank != 0 && memory.rank != 0 && memory.rank != rank)
+        recorder.fail(fmt::format("`{}` is viewed with {} axes here, and with {} before", memory.name, rank,
+                                  memory.rank));
+    memory.rank = std::max(memory.rank, rank);
+    if (memory.element.is_line()) memory.line_use = std::max(memory.line_use, line_use);
+}
+
 } // namespace cuberef::dsl

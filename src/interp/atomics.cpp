@@ -11,6 +11,9 @@ enum class Update : u8 { Keep, Replace, ReplaceIfEqual, Add, Combine };
 /// An atomic's registers, copied so that writes to memory do not make the compiler fetch them again.
 template <class T, Update Kind>
 class Atomic {
+    /// Registers hold a narrow cell's values in 32 bits.
+    using Held = std::common_type_t<T, u32>;
+
 public:
     Atomic(const Instruction& op, Machine& machine)
         : view_(machine.as<View>(op.a)), narrow_index_(op.b.size == 4), low_indices_(machine, op.b),
@@ -25,7 +28,7 @@ public:
 
     /// Gives `old` to the unit, and returns what the unit leaves in the cell.
     T apply(std::size_t unit, T old) const {
-        write(results_.address(unit), old);
+        write(results_.address(unit), Held{old});
         if constexpr (Kind == Update::Keep) return old;
         if constexpr (Kind == Update::Replace) return first_[unit];
         if constexpr (Kind == Update::Add) return old + first_[unit];
@@ -38,9 +41,9 @@ private:
     bool narrow_index_;
     Lanes<u32> low_indices_;
     Lanes<u64> indices_;
-    Lanes<T> results_;
-    Lanes<T> first_;
-    Lanes<T> last_;
+    Lanes<Held> results_;
+    Lanes<Held> first_;
+    Lanes<Held> last_;
     ir::ScalarFunction combine_;
 };
 
@@ -85,9 +88,12 @@ Next update_contended(const Instruction& op, Machine& machine) {
 
 template <Update Kind>
 Handler choose(const Access& access, bool exclusive) {
-    if (access.type.bytes() == 4)
-        return exclusive ? update_exclusive<u32, Kind> : update_contended<u32, Kind>;
-    return exclusive ? update_exclusive<u64, Kind> : update_contended<u64, Kind>;
+    switch (access.type.bytes()) {
+    case 1: return exclusive ? update_exclusive<u8, Kind> : update_contended<u8, Kind>;
+    case 2: return exclusive ? update_exclusive<u16, Kind> : update_contended<u16, Kind>;
+    case 4: return exclusive ? update_exclusive<u32, Kind> : update_contended<u32, Kind>;
+    default: return exclusive ? update_exclusive<u64, Kind> : update_contended<u64, Kind>;
+    }
 }
 
 } // namespace

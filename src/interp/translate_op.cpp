@@ -4,6 +4,7 @@
 #include "interp/handlers.hpp"
 #include "interp/lanes.hpp"
 #include "interp/translate.hpp"
+#include "ir/typing.hpp"
 
 #include <algorithm>
 
@@ -226,13 +227,13 @@ private:
 
     void atomic() {
         Step step = access_step();
+        const Scalar held = ir::widened(op_.type.scalar);
         if (const auto code = ir::atomic_arithmetic(op_.code))
-            step.access->combine =
-                ir::scalar_function(ir::as_arithmetic(*code), op_.type.scalar, op_.type.scalar);
+            step.access->combine = ir::scalar_function(ir::as_arithmetic(*code), held, held);
         step.instruction.b = out_.lanes(operand(0));
         step.instruction.run =
             atomic_access(*step.access, memory().space == ir::Space::Shared || out_.lowered().order.cubes);
-        const Held old = compute(step, out_.new_lanes(op_.type.scalar), false);
+        const Held old = compute(step, out_.new_lanes(held), false);
         if (!op_.results.empty()) define(old);
     }
 

@@ -3,24 +3,13 @@
 #include "io/gather.hpp"
 #include "io/npy.hpp"
 #include "io/values.hpp"
+#include "ir/tensor.hpp"
 
 #include <cuberef/layout/host_tensor.hpp>
 
 #include <fmt/format.h>
 
 namespace cuberef::io {
-namespace {
-
-/// `which` is 0 for the extents and 1 for the strides.
-std::vector<u64> axis_words(std::span<const u64> metadata, unsigned which) {
-    std::vector<u64> words;
-    words.reserve(metadata[dsl::rank_word]);
-    for (u64 axis = 0; axis < metadata[dsl::rank_word]; ++axis)
-        words.push_back(metadata[dsl::first_axis_word + 2 * axis + which]);
-    return words;
-}
-
-} // namespace
 
 RawBuffer make_tensor(const text::LaunchValue& value, Scalar element, std::string_view name) {
     std::vector<u64> shape{value.count};
@@ -35,11 +24,13 @@ RawBuffer make_tensor(const text::LaunchValue& value, Scalar element, std::strin
         throw InputError(fmt::format(
             "error: a tensor of shape [{}] has {} elements, not {}; to leave some out, give its strides",
             fmt::join(shape, ", "), tensor.size(), memory.size()));
-    return memory.with_metadata(Argument(tensor).metadata());
+    if (!value.map) return memory.with_metadata(Argument(tensor).metadata());
+    const HostTensorMap map(tensor, *value.map);
+    return memory.with_metadata(Argument(map).metadata());
 }
 
 std::vector<u64> shape_of(const RawBuffer& buffer) {
-    return buffer.metadata().empty() ? std::vector<u64>{buffer.size()} : axis_words(buffer.metadata(), 0);
+    return buffer.metadata().empty() ? std::vector<u64>{buffer.size()} : ir::axis_words(buffer.metadata(), 0);
 }
 
 RawBuffer packed(const RawBuffer& buffer) {
@@ -48,7 +39,7 @@ RawBuffer packed(const RawBuffer& buffer) {
     const u64 count = metadata[dsl::length_word];
     if (count == buffer.size() && metadata[dsl::kind_word] == static_cast<u64>(LinearKind::Plain))
         return buffer;
-    return gather(buffer, count, shape_of(buffer), axis_words(metadata, 1));
+    return gather(buffer, count, shape_of(buffer), ir::axis_words(metadata, 1));
 }
 
 } // namespace cuberef::io

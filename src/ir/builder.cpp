@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace cuberef::ir {
 namespace {
@@ -43,6 +44,11 @@ u32 Builder::add_memory(Memory memory) {
         throw LaunchError(diagnostic(*kernel_, location_,
                                      fmt::format("array `{}` of {} elements is over the limit of {} bytes",
                                                  memory.name, memory.length, limits::array_bytes)));
+    if (memory.alignment != 0 &&
+        (!std::has_single_bit(memory.alignment) || memory.alignment > limits::alignment))
+        reject(*kernel_, location_,
+               fmt::format("an alignment is a power of two up to {}, not {}", limits::alignment,
+                           memory.alignment));
     kernel_->memories.push_back(std::move(memory));
     return static_cast<u32>(kernel_->memories.size() - 1);
 }

@@ -69,6 +69,13 @@ enum class Space : u8 {
     Constant, ///< Part of the kernel.
 };
 
+enum class Holds : u8 {
+    Elements,
+    TensorMap,    ///< Elements of a tensor whose metadata ends with a description for TMA.
+    Barriers,     ///< Barrier objects, which count as one u64 each and which only `Async` ops take.
+    BarrierState, ///< The words that those are lowered to.
+};
+
 /// Something that a kernel indexes. Arrays live as long as their cube or unit, and start as 0xFF bytes.
 struct Memory {
     std::string name;
@@ -80,6 +87,12 @@ struct Memory {
     /// A constant array's contents.
     std::vector<std::byte> data{};
     Location location{};
+    Holds holds = Holds::Elements;
+    /// For a shared array, in bytes; 0 is its element's own. It only counts towards the limit.
+    u32 alignment = 0;
+    /// What the launch requires of a tensor. Rank 0 is any.
+    u32 rank = 0;
+    LineUse line_use = LineUse::Unchecked;
 
     bool is_parameter() const { return space == Space::Argument || space == Space::Global; }
     u64 bytes() const { return length * element.bytes(); }
@@ -89,15 +102,18 @@ struct Memory {
 struct Variable {
     std::string name;
     Type type;
+    /// It was declared without a value, so its `Declare` gives it 0xFF bytes.
+    bool starts_unwritten = false;
 };
 
-/// A matrix that belongs to a whole plane. Like an array, it starts as 0xFF bytes and lasts for the kernel.
+/// A matrix that belongs to a plane or cube. Like an array, it starts as 0xFF bytes and lasts for the kernel.
 struct Fragment {
     std::string name;
     MatrixRole role = MatrixRole::Accumulator;
     MatrixShape shape;
     Scalar element = Scalar::F32;
     Location location{};
+    MatrixScope scope = MatrixScope::Plane;
 
     u32 rows() const { return role == MatrixRole::B ? shape.k : shape.m; }
     u32 columns() const { return role == MatrixRole::A ? shape.k : shape.n; }
@@ -140,6 +156,12 @@ struct Op {
     bool guarded = false;
     /// For a loop: `#[unroll]`.
     bool unroll = false;
+    /// For neighbouring accesses that the JIT merged: the bytes in one step of the index. Otherwise 0.
+    u8 index_bytes = 0;
+    /// For an access: the author has opted out of `Bounds::Clamp` and `Bounds::Validate`.
+    bool unchecked = false;
+    /// For an access: it is one of this many pieces of a wider line, and strays when that line does.
+    u8 unroll_factor = 1;
     /// The memory's, variable's or fragment's number, or the `Builtin`.
     u32 target = 0;
     Location location{};

@@ -14,6 +14,8 @@ inline constexpr unsigned lowered_nesting = 2048;
 inline constexpr std::size_t ops = std::size_t{1} << 20;
 /// One shared, local or constant array.
 inline constexpr std::uint64_t array_bytes = std::uint64_t{1} << 30;
+/// Of a shared array, in bytes.
+inline constexpr unsigned alignment = 1U << 16;
 inline constexpr unsigned parameters = 256;
 inline constexpr unsigned units_per_cube = 1024;
 inline constexpr unsigned cubes_per_cluster = 1024;

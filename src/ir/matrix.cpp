@@ -1,8 +1,10 @@
 #include "ir/matrix.hpp"
 
 #include "ir/limits.hpp"
+#include "ir/operand_rules.hpp"
 #include "ir/tensor_addressing.hpp"
 #include "ir/term.hpp"
+#include "ir/typing.hpp"
 
 #include <fmt/core.h>
 
@@ -16,14 +18,15 @@ u32 per_register(Scalar element) {
     return 4 * packing_of(element) / size_of(element);
 }
 
-class MatrixTyping {
+class MatrixTyping : OperandRules {
 public:
-    MatrixTyping(const Kernel& kernel, const Op& op) : kernel_(kernel), op_(op) {}
+    using OperandRules::OperandRules;
 
     Types results() const {
         switch (op_.code) {
         case Opcode::CmmaFill: expect(0, fragment(op_.target).element, "the value"); return {};
         case Opcode::CmmaCast: cast(); return {};
+        case Opcode::CmmaMap: map(); return {};
         case Opcode::CmmaLoad:
         case Opcode::CmmaStore: transfer(); return {};
         case Opcode::CmmaExecute: execute(); return {};
@@ -36,31 +39,19 @@ public:
     }
 
 private:
-    void require(bool holds, const std::string& cause) const {
-        if (!holds) reject(kernel_, op_.location, fmt::format("`{}`: {}", info(op_.code).spelling, cause));
-    }
     Type type(std::size_t i) const { return op_.operands[i].type; }
     u64 number(std::size_t i) const { return op_.operands[i].is_constant ? op_.operands[i].bits() : ~u64{0}; }
-
-    void expect(std::size_t i, Type wanted, std::string_view role) const {
-        require(type(i) == wanted,
-                fmt::format("{} must be {}, not {}", role, to_string(wanted), to_string(type(i))));
-    }
-    void expect_index(std::size_t i, std::string_view role) const {
-        if (type(i) != Scalar::U32 && type(i) != Scalar::U64) expect(i, kernel_.address, role);
-    }
 
     const Fragment& fragment(u64 which) const {
         require(which < kernel_.fragments.size(), "there is no such matrix");
         return kernel_.fragments[which];
     }
-    const Memory& memory(u64 which, bool writes) const {
-        require(which < kernel_.memories.size(), "there is no such array");
-        const Memory& array = kernel_.memories[which];
+    const Memory& data(u64 which, bool writes) const {
+        const Memory& array = elements(which);
         require(array.space == Space::Shared || (array.space == Space::Global && is_cmma(op_.code)),
                 fmt::format("`{}` must be a shared array{}", array.name,
                             is_cmma(op_.code) ? " or a buffer" : ""));
-        require(array.writable || !writes, fmt::format("`{}` is read-only; declare it `mut`", array.name));
+        if (writes) require_writable(array);
         return array;
     }
 
@@ -70,19 +61,41 @@ private:
         require(to.rows() == from.rows() && to.columns() == from.columns(),
                 fmt::format("`{}` is {} x {}, but `{}` is {} x {}", from.name, from.rows(), from.columns(),
                             to.name, to.rows(), to.columns()));
+        require_one_scope(from, to);
+    }
+
+    void require_one_scope(const Fragment& a, const Fragment& b) const {
+        require(
+            a.scope == b.scope,
+            fmt::format("`{}` and `{}` must both belong to a plane, or both to the cube", a.name, b.name));
+    }
+
+    void map() const {
+        cast();
+        const Types arguments{Scalar::U32, Scalar::U32, fragment(number(0)).element};
+        require(op_.regions.size() == 1 && types_of(op_.regions[0].arguments) == arguments &&
+                    op_.regions[0].yields.size() == 1,
+                "it takes a function from a row, a column and an element to an element");
+        expect(op_.regions[0].yields[0], fragment(op_.target).element, "the function's result");
+        walk(op_.regions[0], [&](const Op& inner) {
+            const OpInfo& row = info(inner.code);
+            require(!is_plane_op(inner.code) &&
+                        (row.signature < Signature::Sync || row.signature > Signature::Async),
+                    fmt::format("its function runs in any unit, so it cannot call `{}`", row.spelling));
+        });
     }
 
     void transfer() const {
         const Fragment& matrix = fragment(op_.target);
-        const Memory& array = memory(number(0), op_.code == Opcode::CmmaStore);
+        const Memory& array = data(number(0), op_.code == Opcode::CmmaStore);
         require(op_.type.scalar == matrix.element ||
                     (op_.type.scalar == Scalar::F32 && is_f32_alias(matrix.element)),
                 fmt::format("`{}` holds {}, but `{}` holds {}", matrix.name, to_string(matrix.element),
                             array.name, to_string(op_.type.scalar)));
-        expect_index(1, "the index");
+        expect_index(op_.operands[1], "the index");
         if (const unsigned rank = tensor_rank(type(2)))
             return expect(3, {Scalar::U32, rank}, "the tensor view");
-        expect_index(2, "the stride");
+        expect_index(op_.operands[2], "the stride");
         require(number(3) < layout_names.size(), "there is no such layout");
     }
 
@@ -95,13 +108,14 @@ private:
                     fmt::format("`{}` must have the role {}", all[i]->name, role_names[role]));
             require(all[i]->shape == all[0]->shape,
                     fmt::format("`{}` and `{}` must have the same m, n and k", all[0]->name, all[i]->name));
+            require_one_scope(*all[0], *all[i]);
         }
         require(all[2]->element == all[3]->element,
                 fmt::format("`{}` and `{}` must have the same element type", all[2]->name, all[3]->name));
-        elements(product_of(kernel_, op_));
+        summable(product_of(kernel_, op_));
     }
 
-    void elements(const Product& product) const {
+    void summable(const Product& product) const {
         const Scalar sum = product.accumulator;
         const auto suits = [&](Scalar factor) {
             if (is_integer(factor)) return size_of(factor) == 1 && sum == Scalar::I32;
@@ -117,7 +131,7 @@ private:
 
     void manual() const {
         const Product product = product_of(kernel_, op_);
-        elements(product);
+        summable(product);
         require(size_of(product.a) <= 4 && per_register(product.a) == per_register(product.b),
                 "A and B must have elements of one size, of at most 32 bits");
         expect(0, {product.a, 16 / size_of(product.a)}, "A");
@@ -133,8 +147,8 @@ private:
     }
 
     Type tiles(bool stores) const {
-        memory(op_.target, stores);
-        expect_index(0, "the index");
+        data(op_.target, stores);
+        expect_index(op_.operands[0], "the index");
         const Scalar element = op_.type.scalar;
         require(element != Scalar::Bool && size_of(element) <= 4,
                 "the elements must be numbers of at most 32 bits, not " + to_string(element));
@@ -146,9 +160,6 @@ private:
         if (stores) expect(1, line, "the value");
         return line;
     }
-
-    const Kernel& kernel_;
-    const Op& op_;
 };
 
 } // namespace

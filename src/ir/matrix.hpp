@@ -7,6 +7,8 @@
 ///     op                      target     operands
 ///     CmmaFill                fragment   value
 ///     CmmaCast                result     source fragment
+///     CmmaMap                 result     source fragment; its region takes a u32 row and column and the
+///                                        source's element, and yields the result's
 ///     CmmaLoad, CmmaStore     fragment   memory, index, stride, layout
 ///                                        or memory, index, tensor layout, tensor view
 ///     CmmaExecute             D          A, B, C
@@ -21,9 +23,10 @@ namespace cuberef::ir {
 /// The plane that the lane maps of manual mma and of tiles are for.
 inline constexpr u32 mma_plane = 32;
 
-/// Indexed by `MatrixRole` and `MatrixLayout`.
+/// Indexed by `MatrixRole`, `MatrixLayout` and `MatrixScope`.
 inline constexpr auto role_names = std::to_array<std::string_view>({"A", "B", "Accumulator"});
 inline constexpr auto layout_names = std::to_array<std::string_view>({"row_major", "col_major"});
+inline constexpr auto scope_names = std::to_array<std::string_view>({"Plane", "Cube"});
 
 constexpr bool is_matrix_op(Opcode code) {
     return info(code).signature == Signature::Matrix;

@@ -1,5 +1,6 @@
 #include "ir/typing.hpp"
 
+#include "ir/asynchrony.hpp"
 #include "ir/diagnostic.hpp"
 #include "ir/matrix.hpp"
 #include "ir/print_format.hpp"
@@ -33,7 +34,7 @@ public:
     Types results() const {
         const bool variadic = info_.signature == Signature::Line ||
                               info_.signature == Signature::StoreLanes ||
-                              info_.signature == Signature::Control;
+                              info_.signature == Signature::Control || is_tma_copy(op_.code);
         if (!variadic) expect_count(info_.arity);
         switch (info_.signature) {
         case Signature::Same:
@@ -71,10 +72,11 @@ public:
             return {};
         case Signature::LoadLanes: return loaded_lanes();
         case Signature::StoreLanes: stored_lanes(); return {};
-        case Signature::Atomic: atomic(); return {op_.type};
+        case Signature::Atomic: return {atomic()};
         case Signature::AtomicStore: atomic(); return {};
         case Signature::Sync: return {};
         case Signature::Matrix: return matrix_result_types(kernel_, op_);
+        case Signature::Async: return async_result_types(kernel_, op_);
         case Signature::Variable: return variable();
         case Signature::Control: return control();
         }
@@ -157,7 +159,10 @@ private:
 
     const Memory& memory() const {
         if (op_.target >= kernel_.memories.size()) fail("there is no such array");
-        return kernel_.memories[op_.target];
+        const Memory& array = kernel_.memories[op_.target];
+        if (array.holds == Holds::Barriers && op_.code != Opcode::Free)
+            fail(fmt::format("`{}` holds barriers, not data", array.name));
+        return array;
     }
 
     void access(bool writes) const {
@@ -188,20 +193,22 @@ private:
         expect_lane(common(1));
     }
 
-    void atomic() const {
+    Type atomic() const {
         access(op_.code != Opcode::AtomicLoad);
         if (memory().space != Space::Global && memory().space != Space::Shared)
             fail(fmt::format("{} needs a `mut` buffer or a shared array, and `{}` is neither", name(),
                              memory().name));
-        if (size_of(accepted(op_.type).scalar) < 4)
-            fail(fmt::format("{} needs elements of 32 or 64 bits, not {}", name(), to_string(op_.type)));
+        accepted(op_.type);
         // A CPU may trap on an atomic that is not aligned, and a buffer is aligned only for its own elements.
         if (memory().space == Space::Global &&
             size_of(op_.type.scalar) > size_of(component_of(memory().element.scalar)))
             fail(fmt::format("{} cannot view `{}` as the wider {}; declare the buffer with that type", name(),
                              memory().name, to_string(op_.type.scalar)));
+        const Type held = op_.results.empty() ? op_.type : op_.result().type;
+        if (held != op_.type) expect_lane(held);
         for (std::size_t i = 1; i < op_.operands.size(); ++i)
-            expect(i, op_.type, "the atomic's operand");
+            expect(i, held, "the atomic's operand");
+        return held;
     }
 
     Types variable() const {
@@ -271,6 +278,17 @@ private:
             return {};
         case Opcode::Switch: cases(); return {};
         case Opcode::Print: printed(); return {};
+        case Opcode::StoreLane:
+            expect_count(3);
+            access(true);
+            expect(1, Scalar::U32, "the lane number");
+            expect(2, op_.type.scalar, "the stored value");
+            return {};
+        case Opcode::Free:
+            if (memory().space != Space::Shared)
+                fail(fmt::format("`free` takes a shared array, which `{}` is not", memory().name));
+            return {};
+        case Opcode::Suspend:
         case Opcode::Probe: return {};
         default: expect_count(0); return {};
         }

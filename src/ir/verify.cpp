@@ -3,6 +3,7 @@
 #include "ir/diagnostic.hpp"
 #include "ir/limits.hpp"
 #include "ir/scalar_meaning.hpp"
+#include "ir/shared_memory.hpp"
 #include "ir/typing.hpp"
 
 #include <fmt/core.h>
@@ -149,6 +150,8 @@ void verify(const Kernel& kernel) {
                fmt::format("a cluster has 1 to {} cubes, not {} x {} x {}", limits::cubes_per_cluster,
                            cluster.x, cluster.y, cluster.z));
     Verifier(kernel).region(kernel.body, nullptr, {});
+    if (contains(kernel.body, [](const Op& op) { return op.code == Opcode::Free; }))
+        peak_shared_bytes(kernel);
 }
 
 void verify_core(const Kernel& kernel) {

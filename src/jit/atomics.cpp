@@ -1,3 +1,4 @@
+#include "ir/typing.hpp"
 #include "jit/access.hpp"
 #include "jit/arithmetic.hpp"
 
@@ -57,14 +58,18 @@ llvm::Value* update_cell(const Access& at, llvm::Value* cell, llvm::ArrayRef<llv
 llvm::Value* update_cells(const Access& at) {
     Code& code = at.code;
     Gang& gang = at.gang;
-    llvm::Value* none = llvm::Constant::getNullValue(Code::vector_of(at.lane_type, gang.width));
+    llvm::Type* held = code.type_of(ir::widened(at.op.type.scalar));
+    llvm::Value* none = llvm::Constant::getNullValue(Code::vector_of(held, gang.width));
     llvm::Value* olds = code.temporary(none->getType(), 0);
     const bool used = gang.cube.schedule.is_used(at.op);
     if (used) code.CreateStore(none, olds);
 
     at.for_each_unit(!is_contended(at), [&](llvm::Value* unit, llvm::ArrayRef<llvm::Value*> operands) {
-        llvm::Value* old = update_cell(at, at.address({operands[0]}), operands.drop_front());
-        if (used) code.CreateStore(old, code.CreateGEP(at.lane_type, olds, unit));
+        LlvmValues values;
+        for (llvm::Value* value : operands.drop_front())
+            values.push_back(code.CreateTruncOrBitCast(value, at.lane_type));
+        llvm::Value* old = update_cell(at, at.address({operands[0]}), values);
+        if (used) code.CreateStore(code.CreateZExtOrBitCast(old, held), code.CreateGEP(held, olds, unit));
     });
     return used ? code.CreateLoad(none->getType(), olds) : none;
 }

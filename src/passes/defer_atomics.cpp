@@ -1,5 +1,6 @@
 #include "passes/defer_atomics.hpp"
 
+#include "passes/cube_position.hpp"
 #include "passes/rewriter.hpp"
 
 #include <algorithm>
@@ -24,7 +25,8 @@ bool can_defer(const Kernel& kernel) {
         if (op.code == Opcode::Loop) return contains(op, on_buffer);
         if (!on_buffer(op)) return false;
         deferred[op.target] = true;
-        return ++sites > 1U << Layout::site_bits || !atomic_arithmetic(op.code) || uses[op.result().id()] > 0;
+        return ++sites > 1U << Layout::site_bits || !atomic_arithmetic(op.code) || op.type.bytes() < 4 ||
+               uses[op.result().id()] > 0;
     };
     const auto sees_cells = [&](const Op& op) {
         return (is_load(op.code) || is_store(op.code)) && deferred[op.target];
@@ -42,15 +44,10 @@ bool is_worthwhile(const Kernel& kernel) {
 class Deferral final : public Rewriter {
 public:
     Deferral(Kernel& kernel, Layout& layout)
-        : Rewriter(kernel), layout_(layout), column_(flat_position() % Layout::ring) {}
+        : Rewriter(kernel), layout_(layout),
+          column_(flat_cube_position(builder(), Scalar::U32) % Layout::ring) {}
 
 private:
-    Term flat_position() {
-        const auto get = [&](Builtin builtin) { return term(builder().builtin(builtin)); };
-        const Term row = get(Builtin::CubePosZ) * get(Builtin::CubeCountY) + get(Builtin::CubePosY);
-        return row * get(Builtin::CubeCountX) + get(Builtin::CubePosX);
-    }
-
     void rewrite(const Op& op) override {
         if (!is_buffer_atomic(kernel(), op)) return copy(op);
         constexpr u64 stray = ~u64{0} >> Layout::site_bits;

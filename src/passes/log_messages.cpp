@@ -16,7 +16,8 @@ using Layout = MessageLogLayout;
 /// How many operands the message of `op` has, if it can give one.
 std::optional<std::size_t> message_operands(const Kernel& kernel, const Op& op, Bounds bounds) {
     if (op.code == Opcode::Print) return op.operands.size();
-    if (bounds == Bounds::Validate && is_access(op.code) && kernel.memories[op.target].space == Space::Global)
+    if (bounds == Bounds::Validate && is_access(op.code) && !op.unchecked &&
+        kernel.memories[op.target].space == Space::Global)
         return 2;
     return std::nullopt;
 }

@@ -13,7 +13,7 @@ namespace {
 
 using namespace matrix;
 
-/// A row-major matrix for each plane.
+/// A row-major matrix for each plane, or for the cube.
 struct Scratch {
     u32 memory;
     u32 rows, columns;
@@ -31,6 +31,7 @@ public:
         : Rewriter(kernel), specialisation_(specialisation) {
         for (const Fragment& fragment : kernel.fragments) {
             builder().set_location(fragment.location);
+            scope_ = fragment.scope;
             fragments_.push_back(
                 allocate(fragment.name, fragment.element, fragment.rows(), fragment.columns()));
         }
@@ -40,6 +41,7 @@ private:
     void rewrite(const Op& op) override {
         if (!is_matrix_op(op.code)) return copy(op);
         if (!is_cmma(op.code)) require_mma_plane(op);
+        scope_ = is_cmma(op.code) ? kernel().fragments[op.target].scope : MatrixScope::Plane;
         sync();
         switch (op.code) {
         case Opcode::CmmaFill: assign(fragments_[op.target], [&](Term) { return operand(op, 0); }); break;
@@ -47,6 +49,7 @@ private:
             assign(fragments_[op.target],
                    [&](Term at) { return read(fragment(op, 0), at).cast(element_of(op)); });
             break;
+        case Opcode::CmmaMap: map(op); break;
         case Opcode::CmmaLoad:
         case Opcode::CmmaStore: transfer(op); break;
         case Opcode::CmmaExecute: execute(op); break;
@@ -69,21 +72,24 @@ private:
     }
 
     Term word(u32 value) { return term(constant(Scalar::U32, value)); }
-    Term unit() { return term(builder().builtin(Builtin::UnitPosPlane)); }
-    Term plane() { return term(builder().builtin(Builtin::PlanePos)); }
-    void sync() { builder().statement(Opcode::SyncPlane); }
+    // A fragment of the cube is one of a plane that is as wide as the cube.
+    bool by_plane() const { return scope_ == MatrixScope::Plane; }
+    u32 plane_width() const { return by_plane() ? specialisation_.plane : specialisation_.units(); }
+    Term unit() { return term(builder().builtin(by_plane() ? Builtin::UnitPosPlane : Builtin::UnitPos)); }
+    Term plane() { return by_plane() ? term(builder().builtin(Builtin::PlanePos)) : word(0); }
+    void sync() { builder().statement(by_plane() ? Opcode::SyncPlane : Opcode::SyncCube); }
     const Scratch& fragment(const Op& op, std::size_t i) const { return fragments_[op.operands[i].bits()]; }
     Scalar element_of(const Op& op) const { return kernel().fragments[op.target].element; }
 
     Scratch allocate(std::string name, Scalar element, u32 rows, u32 columns) {
-        const u64 planes = (specialisation_.units() + specialisation_.plane - 1) / specialisation_.plane;
+        const u64 planes = (specialisation_.units() + plane_width() - 1) / plane_width();
         return {builder().add_memory({std::move(name), Space::Shared, element, planes * rows * columns}),
                 rows, columns};
     }
 
     /// Room that lasts for one op, and so is shared by all that ask for the like.
     Scratch staging(const std::string& name, Scalar element, u32 rows, u32 columns) {
-        const auto key = std::tuple(name, element, rows, columns);
+        const auto key = std::tuple(name, element, rows, columns, scope_);
         if (!staging_.contains(key)) staging_.emplace(key, allocate(name, element, rows, columns));
         return staging_.at(key);
     }
@@ -103,7 +109,7 @@ private:
     void for_each(const Scratch& scratch, const std::function<void(Term)>& body) {
         const u32 count = scratch.rows * scratch.columns;
         const u32 units = specialisation_.units();
-        const u32 widest = std::min(specialisation_.plane, units);
+        const u32 widest = std::min(plane_width(), units);
         const bool even = units % widest == 0;
         const Term width = even ? word(widest) : min(units - plane() * widest, widest);
         repeat(builder(), (width + (count - 1)) / width, [&](Term round) {
@@ -116,6 +122,17 @@ private:
 
     void assign(const Scratch& scratch, const std::function<Term(Term)>& value) {
         for_each(scratch, [&](Term at) { write(scratch, at, value(at)); });
+    }
+
+    void map(const Op& op) {
+        const Scratch& result = fragments_[op.target];
+        const Region& function = op.regions[0];
+        assign(result, [&](Term at) {
+            bind(function.arguments, {at / result.columns, at % result.columns, read(fragment(op, 0), at)});
+            rewrite_ops(function);
+            builder().set_location(op.location);
+            return term(mapped(function.yields[0]));
+        });
     }
 
     void transfer(const Op& op) {
@@ -262,7 +279,9 @@ private:
 
     const Specialisation& specialisation_;
     std::vector<Scratch> fragments_;
-    std::map<std::tuple<std::string, Scalar, u32, u32>, Scratch> staging_;
+    std::map<std::tuple<std::string, Scalar, u32, u32, MatrixScope>, Scratch> staging_;
+    /// That of the op being lowered.
+    MatrixScope scope_ = MatrixScope::Plane;
 };
 
 } // namespace

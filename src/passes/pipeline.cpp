@@ -7,6 +7,7 @@
 #include "passes/cse.hpp"
 #include "passes/fold.hpp"
 #include "passes/hoist.hpp"
+#include "passes/lower_asynchrony.hpp"
 #include "passes/lower_builtins.hpp"
 #include "passes/lower_complex.hpp"
 #include "passes/lower_composites.hpp"
@@ -16,6 +17,7 @@
 #include "passes/lower_locals.hpp"
 #include "passes/lower_math.hpp"
 #include "passes/lower_matrices.hpp"
+#include "passes/lower_places.hpp"
 #include "passes/lower_planes.hpp"
 #include "passes/order_planes.hpp"
 #include "passes/pad_rows.hpp"
@@ -23,8 +25,10 @@
 #include "passes/promote_narrow.hpp"
 #include "passes/promote_variables.hpp"
 #include "passes/remove_dead_code.hpp"
+#include "passes/schedule_waits.hpp"
 #include "passes/split_lines.hpp"
 #include "passes/unroll.hpp"
+#include "passes/unroll_vectors.hpp"
 
 #include "ir/float_environment.hpp"
 
@@ -46,7 +50,8 @@ public:
         if (options_.optimise) tidy();
         AtomicOrder order = atomic_order(kernel_, specialisation_);
         order.planes |= options_.planes_take_turns;
-        if (order.planes && run("order_planes", order_planes)) {
+        if (run("schedule_waits", schedule_waits, specialisation_, &order, failure_log()) ||
+            (order.planes && run("order_planes", order_planes, options_.planes_take_turns))) {
             run("promote_variables", promote_variables);
             tidy();
         }
@@ -56,8 +61,11 @@ public:
     }
 
     const MessageLogLayout& messages() const { return messages_; }
+    const FailureLogLayout& failures() const { return failures_; }
 
 private:
+    FailureLogLayout* failure_log() { return options_.logs_failures ? &failures_ : nullptr; }
+
     template <class Pass, class... Arguments>
     bool run(std::string_view name, Pass pass, const Arguments&... arguments) {
         bool changed = true;
@@ -76,11 +84,14 @@ private:
     /// Each of these may emit what a later one lowers.
     void to_scalars() {
         reach(Stage::AsWritten);
+        run("lower_places", lower_places);
         run("lower_matrices", lower_matrices, specialisation_);
+        run("lower_asynchrony", lower_asynchrony, failure_log());
         run("lower_exits", lower_exits);
         run("promote_variables", promote_variables);
         reach(Stage::PlainAccesses);
         run("log_messages", log_messages, specialisation_.bounds, &messages_);
+        run("unroll_vectors", unroll_vectors, specialisation_.widest_line);
         run("checked_io", checked_io, specialisation_.bounds);
         run("lower_planes", lower_planes, specialisation_.plane);
         run("lower_builtins", lower_builtins, specialisation_);
@@ -123,6 +134,7 @@ private:
     const Specialisation& specialisation_;
     const PipelineOptions& options_;
     MessageLogLayout messages_;
+    FailureLogLayout failures_;
 };
 
 } // namespace
@@ -131,7 +143,7 @@ Lowered lower(ir::Kernel kernel, const Specialisation& specialisation, const Pip
     const ir::DefaultFloatEnvironment environment;
     Pipeline pipeline(kernel, specialisation, options);
     const AtomicOrder order = pipeline.run_all();
-    return {std::move(kernel), specialisation, order, pipeline.messages()};
+    return {std::move(kernel), specialisation, order, pipeline.messages(), pipeline.failures()};
 }
 
 Lowered with_whole_rows(Lowered lowered, u32 width) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/kernel.hpp"
+#include "passes/failure_log.hpp"
 #include "passes/log_messages.hpp"
 
 #include <cuberef/options.hpp>
@@ -22,6 +23,8 @@ struct Specialisation {
     /// A buffer of this launch is larger than a CPU's caches.
     bool exceeds_caches = false;
     MatrixRule matrix_rule = MatrixRule::FmaChain;
+    /// Wider lines are unrolled.
+    u32 widest_line = max_line_lanes;
 
     u32 units() const { return static_cast<u32>(dim.volume()); }
     friend bool operator==(const Specialisation&, const Specialisation&) = default;
@@ -42,6 +45,7 @@ struct Lowered {
     Specialisation specialisation;
     AtomicOrder order;
     MessageLogLayout messages{};
+    FailureLogLayout failures{};
 };
 
 /// The points at which a kernel can be instrumented. All come before any optimisation.
@@ -62,6 +66,9 @@ struct PipelineOptions {
     std::function<void(Stage, ir::Kernel&)> instrument{};
     /// Sets `AtomicOrder::planes` even where no atomic needs it.
     bool planes_take_turns = false;
+    /// Without this the kernel has no log of faults and deadlocks, and a cube that meets one just goes on or
+    /// ends.
+    bool logs_failures = true;
 };
 
 /// Runs every pass on a verified kernel. Throws `LaunchError` if it grows past a limit.

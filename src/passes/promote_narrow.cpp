@@ -71,6 +71,7 @@ private:
 
     void rewrite(const Op& op) override {
         if (!needs_promotion(op)) return copy(op);
+        if (is_atomic(op.code)) return atomic(op);
         if (is_access(op.code)) return access(op);
         const Signature signature = info(op.code).signature;
         if (signature == Signature::Select || signature == Signature::Shuffle ||
@@ -96,11 +97,52 @@ private:
         bind(op.results, lanes);
     }
 
-    /// The number that an old value stands for, in a core type.
-    Term numeric(Value old) {
-        const Term value = term(mapped(old));
-        return is_narrow_float(old.scalar()) ? math::decode_narrow(value, old.scalar()) : value;
+    // Engines see a cell of u8 or u16, whose values are zero-extended to u32.
+    void atomic(const Op& op) {
+        const Scalar type = op.type.scalar;
+        const std::optional<Opcode> arithmetic = atomic_arithmetic(op.code);
+        const bool compares = arithmetic == Opcode::Min || arithmetic == Opcode::Max;
+        Values bits;
+        for (std::size_t i = 1; i < op.operands.size(); ++i)
+            bits.push_back(to_cell(operand(op, i), type));
+        const Term old = arithmetic && (is_float(type) || (compares && is_signed(type)))
+                             ? retried(op, *arithmetic)
+                             : on_cell(op, op.results.empty() ? Opcode::AtomicSwap : op.code, bits);
+        if (!op.results.empty()) bind(op.result(), from_cell(old, type));
     }
+
+    static Term to_cell(Term value, Scalar type) {
+        return value.cast(Scalar::U32) & value_mask(stored(type));
+    }
+    static Term from_cell(Term bits, Scalar type) { return wrap(bits.cast(held(type)), stored(type)); }
+
+    Term on_cell(const Op& op, Opcode code, Values values) {
+        Op fresh = header_of(op);
+        fresh.code = code;
+        fresh.type = unsigned_of_size(op.type.bytes());
+        values.insert(values.begin(), operand(op, 0));
+        fresh.operands = std::move(values);
+        return term(builder().append(std::move(fresh), {Scalar::U32})[0]);
+    }
+
+    // In each round, a cell's units succeed up to the first that changes it, so they keep their order.
+    Term retried(const Op& op, Opcode arithmetic) {
+        const Scalar type = op.type.scalar;
+        const Term first = on_cell(op, Opcode::AtomicLoad, {});
+        const Term expected = term(builder().open({Scalar::U32})[0]);
+        const Term result =
+            numeric(from_cell(expected, type), type).apply(arithmetic, numeric(op.operands[1]));
+        const Term found =
+            on_cell(op, Opcode::AtomicCompareSwap, {expected, to_cell(convert_to(result, type), type)});
+        builder().break_if(equal(found, expected), {found});
+        return term(builder().loop({first}, builder().close({found}))[0]);
+    }
+
+    /// The number that a held value stands for, in a core type.
+    static Term numeric(Term value, Scalar type) {
+        return is_narrow_float(type) ? math::decode_narrow(value, type) : value;
+    }
+    Term numeric(Value old) { return numeric(term(mapped(old)), old.scalar()); }
 
     Term conversion(const Op& op) {
         const Scalar to = op.type.scalar;

@@ -100,6 +100,9 @@ Op header_of(const Op& op) {
             .type = op.type,
             .guarded = op.guarded,
             .unroll = op.unroll,
+            .index_bytes = op.index_bytes,
+            .unchecked = op.unchecked,
+            .unroll_factor = op.unroll_factor,
             .target = op.target,
             .location = op.location};
 }

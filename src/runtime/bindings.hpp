@@ -15,14 +15,14 @@ public:
     Bindings(const Kernel& kernel, std::span<const Argument> arguments);
 
     const engine::Binding* data() const { return bindings_.data(); }
-    /// Binds one of the two logs that passes may add after the kernel's own.
+    /// Binds one of the three logs that passes may add after the kernel's own.
     void add(u32 parameter, engine::Binding binding) { bindings_.at(parameter) = binding; }
     /// Whether a `mut` buffer overlaps another buffer.
     bool aliased() const { return aliased_; }
     u64 largest_bytes() const { return largest_bytes_; }
 
 private:
-    std::array<engine::Binding, ir::limits::parameters + 2> bindings_;
+    std::array<engine::Binding, ir::limits::parameters + 3> bindings_;
     bool aliased_ = false;
     u64 largest_bytes_ = 0;
 };

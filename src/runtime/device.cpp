@@ -3,6 +3,7 @@
 #include "jit/jit.hpp"
 #include "runtime/checked_runner.hpp"
 #include "runtime/profile.hpp"
+#include "runtime/tensor_arguments.hpp"
 #include "text/text.hpp"
 
 #include <fmt/core.h>
@@ -51,7 +52,7 @@ std::string lowered_text(ir::Kernel kernel, passes::Specialisation specialisatio
     };
     drop_prints(kernel.body);
     ir::walk(kernel.body, [&](ir::Op& op) { std::ranges::for_each(op.regions, drop_prints); });
-    return text::print(passes::lower(std::move(kernel), specialisation).kernel);
+    return text::print(passes::lower(std::move(kernel), specialisation, {.logs_failures = false}).kernel);
 }
 
 } // namespace
@@ -76,8 +77,11 @@ public:
           workers(options.threads) {}
 
     passes::Specialisation specialisation(Dim3 dim) const {
-        return {
-            .dim = dim, .plane = options.plane, .bounds = options.bounds, .matrix_rule = profile.matrix_rule};
+        return {.dim = dim,
+                .plane = options.plane,
+                .bounds = options.bounds,
+                .matrix_rule = profile.matrix_rule,
+                .widest_line = profile.widest_line};
     }
 
     /// Checks the launch and compiles for the engine that it starts on. With `runs`, it then runs it.
@@ -86,6 +90,7 @@ public:
         Bindings bindings(kernel, arguments);
         check_limits(profile, state.ir(), cubes, dim);
         state.check_features(profile);
+        check_tensors(profile, state.ir(), arguments);
         passes::Specialisation wanted = specialisation(dim);
         wanted.aliased = bindings.aliased();
         wanted.large_buffers = bindings.largest_bytes() > ir::limits::array_bytes;

@@ -3,6 +3,7 @@
 #include "ir/diagnostic.hpp"
 #include "jit/jit.hpp"
 #include "runtime/atomic_log.hpp"
+#include "runtime/failure_log.hpp"
 #include "runtime/message_log.hpp"
 #include "runtime/tiering.hpp"
 
@@ -35,12 +36,16 @@ void Execution::run(Variant& variant, interp::Observers* observers, bool on_one_
     std::optional<MessageLog> messages;
     if (const passes::MessageLogLayout& layout = variant.lowered().messages; !layout.sites.empty())
         bindings_.add(layout.parameter, messages.emplace(layout).binding());
+    std::optional<FailureLog> failures;
+    if (const std::optional<u32> parameter = variant.lowered().failures.parameter)
+        bindings_.add(*parameter, failures.emplace(variant.lowered()).binding());
     frame_.observers = observers;
     frame_.schedule = observers != nullptr ? options_.schedule : 0;
     on_one_thread_ = on_one_thread;
 
     AtomicLog* atomics = log ? &*log : nullptr;
     const u32 outcome = frame_.schedule != 0 ? run_scheduled(variant, atomics) : run_tiered(variant, atomics);
+    if (failures) failures->check();
     if (outcome != engine::finished) report_timeout(variant.lowered().kernel, outcome - 1, options_.timeout);
     report_.messages.clear();
     if (messages) messages->add_to(report_);

@@ -1,5 +1,6 @@
 #include "runtime/features.hpp"
 
+#include "ir/asynchrony.hpp"
 #include "ir/complex_contract.hpp"
 #include "ir/matrix.hpp"
 
@@ -25,7 +26,7 @@ public:
 
     void run() {
         for (const ir::Memory& memory : kernel_.memories)
-            type(memory.element, memory.location);
+            array(memory);
         for (const ir::Fragment& declared : kernel_.fragments)
             fragment(declared);
         ir::walk(kernel_.body, [&](const ir::Op& op) {
@@ -34,6 +35,8 @@ public:
                 for (const ir::Value value : *values)
                     type(value.type, op.location);
             if (ir::is_atomic(op.code)) atomic(op);
+            if (ir::is_async_op(op.code) && !ir::takes_barrier(op.code) && !features_.asynchrony)
+                lacks("asynchronous copies", op.location);
             if (ir::is_matrix_op(op.code) && !features_.any_matrix) matrix(op);
             const std::optional<ir::ComplexClass> needed = ir::complex_class(op);
             if (needed && !features_.complex[static_cast<std::size_t>(*needed)])
@@ -53,6 +56,12 @@ private:
         if (features_.missing_types.holds(used.scalar)) lacks(to_string(used.scalar), location);
     }
 
+    void array(const ir::Memory& memory) {
+        if (!features_.asynchrony && memory.holds != ir::Holds::Elements)
+            lacks(memory.holds == ir::Holds::TensorMap ? "tensor maps" : "barrier objects", memory.location);
+        type(memory.element, memory.location);
+    }
+
     void atomic(const ir::Op& op) {
         const Scalar element = op.type.scalar;
         const bool orders = op.code == Opcode::AtomicMin || op.code == Opcode::AtomicMax;
@@ -67,7 +76,10 @@ private:
                 declared.role == ir::MatrixRole::Accumulator ? unit.accumulators : unit.factors;
             return unit.shape == declared.shape && types.holds(declared.element);
         };
-        if (features_.any_matrix || std::ranges::any_of(features_.cmma, offers)) return;
+        if (features_.any_matrix) return;
+        if (declared.scope == ir::MatrixScope::Cube)
+            return lacks("matrices that belong to a cube", declared.location);
+        if (std::ranges::any_of(features_.cmma, offers)) return;
         lacks(fmt::format("cooperative matrix fragment {} of {} with {}",
                           ir::role_names[static_cast<std::size_t>(declared.role)],
                           to_string(declared.element), describe(declared.shape)),
@@ -77,7 +89,7 @@ private:
     void matrix(const ir::Op& op) {
         const std::string called = fmt::format("`{}`", ir::info(op.code).spelling);
         const bool cooperative = ir::is_cmma(op.code);
-        if ((!cooperative && features_.mma.empty()) ||
+        if ((!cooperative && features_.mma.empty()) || op.code == Opcode::CmmaMap ||
             (op.code == Opcode::MmaScaled && !features_.scaled_mma))
             return lacks(called, op.location);
         if ((op.code == Opcode::CmmaLoad || op.code == Opcode::CmmaStore) && op.operands[2].type.is_line())
@@ -103,14 +115,22 @@ private:
 
 /// What the devices other than NVIDIA's start from.
 Features plain_features() {
-    return {.float_atomic_min_max = false, .complex = {}, .any_matrix = false, .scaled_mma = false};
+    return {.missing_atomics = {I8, U8, I16, U16, F16, BF16},
+            .float_atomic_min_max = false,
+            .complex = {},
+            .any_matrix = false,
+            .scaled_mma = false,
+            .asynchrony = false,
+            .newer_tensor_maps = false};
 }
 
 } // namespace
 
 Features h100_features() {
     Features features = plain_features();
+    features.missing_atomics = {I8, U8, I16, U16};
     features.complex = {true, true, true};
+    features.asynchrony = true;
     for (const ir::MatrixShape shape : {ir::MatrixShape{16, 16, 16}, {32, 8, 16}, {8, 32, 16}})
         features.cmma.insert(
             features.cmma.end(),
@@ -128,6 +148,7 @@ Features cuda_features() {
     Features features = h100_features();
     features.mma.push_back({{}, {E4M3, E5M2, E2M3, E3M2, E2M1, E2M1x2}, {F32}});
     features.scaled_mma = true;
+    features.newer_tensor_maps = true;
     return features;
 }
 
@@ -141,7 +162,7 @@ Features hip_features() {
 Features metal_features() {
     Features features = plain_features();
     features.missing_types = {F64, TF32, E2M3, E3M2, E2M1, E2M1x2, UE8M0};
-    features.missing_atomics = {I64, U64, F64};
+    features.missing_atomics = {I8, U8, I16, U16, I64, U64, F16, BF16, F64};
     features.cmma = {
         {{8, 8, 8}, {F16}, {F16, F32}}, {{8, 8, 8}, {BF16}, {BF16, F32}}, {{8, 8, 8}, {F32}, {F32}}};
     return features;
@@ -150,7 +171,7 @@ Features metal_features() {
 Features webgpu_features() {
     Features features = plain_features();
     features.missing_types = {I8, I16, U8, U16, BF16, F64, TF32, E2M3, E3M2, E2M1, E2M1x2, UE8M0};
-    features.missing_atomics = {I64, U64, F32, Flex32, F64};
+    features.missing_atomics = {I64, U64, F16, F32, Flex32, F64};
     return features;
 }
 

@@ -33,12 +33,16 @@ struct Features {
     bool float_atomic_min_max = true;
     /// Indexed by `ir::ComplexClass`.
     std::array<bool, 3> complex{true, true, true};
-    /// Any shape and types, and tensor addressing. Otherwise, only what follows.
+    /// Any shape, scope and types, and tensor addressing. Otherwise, only what follows.
     bool any_matrix = true;
     std::vector<MatrixUnit> cmma{};
     /// With any of these come `load_matrix` and `store_matrix`.
     std::vector<MatrixUnit> mma{};
     bool scaled_mma = true;
+    /// Barrier objects, asynchronous copies and tensor maps.
+    bool asynchrony = true;
+    /// Wide im2col, and swizzle atoms over 16 bytes.
+    bool newer_tensor_maps = true;
 };
 
 Features cuda_features();

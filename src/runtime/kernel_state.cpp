@@ -52,7 +52,8 @@ KernelState::KernelState(ir::Kernel kernel) : kernel_(std::move(kernel)) {
         const ir::Memory& memory = kernel_.memories[i];
         if (memory.is_parameter() && !ir::is_metadata(kernel_, i))
             parameters_.push_back({memory.name, memory.element, memory.space == ir::Space::Global,
-                                   memory.writable, ir::is_tensor(kernel_, i)});
+                                   memory.writable, ir::is_tensor(kernel_, i),
+                                   memory.holds == ir::Holds::TensorMap});
     }
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/profile.hpp"
 
 #include "ir/diagnostic.hpp"
+#include "ir/shared_memory.hpp"
 
 #include <fmt/core.h>
 
@@ -26,14 +27,24 @@ constexpr auto profiles = std::to_array<Profile>({
      h100_features,
      passes::MatrixRule::H100},
     {"hip", 64, 1024, {1024, 1024, 1024}, {signed_limit, 65535, 65535}, 64 * kib, 1, hip_features},
-    {"metal", 32, 1024, {1024, 1024, 1024}, {any, any, any}, 32 * kib, 1, metal_features, fma_chain, true},
-    {"webgpu", 32, 256, {256, 256, 64}, {65535, 65535, 65535}, 16 * kib, 1, webgpu_features, fma_chain, true},
+    {"metal", 32, 1024, {1024, 1024, 1024}, {any, any, any}, 32 * kib, 1, metal_features, fma_chain, true, 4},
+    {"webgpu",
+     32,
+     256,
+     {256, 256, 64},
+     {65535, 65535, 65535},
+     16 * kib,
+     1,
+     webgpu_features,
+     fma_chain,
+     true,
+     4},
 });
 
-u64 bytes_in(const ir::Kernel& kernel, ir::Space space) {
+u64 local_array_bytes(const ir::Kernel& kernel) {
     u64 bytes = 0;
     for (const ir::Memory& memory : kernel.memories)
-        if (memory.space == space) bytes += memory.bytes();
+        if (memory.space == ir::Space::Local) bytes += memory.bytes();
     return bytes;
 }
 
@@ -82,8 +93,9 @@ void check_limits(const Profile& profile, const ir::Kernel& kernel, Dim3 cubes, 
     }
     check(volume(kernel.cluster), profile.cubes_per_cluster, "cubes per cluster");
     check(volume(cubes), u64{1} << 62, "cubes");
-    check(bytes_in(kernel, ir::Space::Shared), profile.shared_bytes, "bytes of shared memory");
-    check(bytes_in(kernel, ir::Space::Local), local_bytes, "bytes of local arrays per unit");
+    if (ir::total_shared_bytes(kernel) > profile.shared_bytes)
+        check(ir::peak_shared_bytes(kernel), profile.shared_bytes, "bytes of shared memory");
+    check(local_array_bytes(kernel), local_bytes, "bytes of local arrays per unit");
     check(fragment_bytes(kernel), local_bytes, "bytes of matrices per plane");
 }
 

@@ -18,6 +18,7 @@ struct Profile {
     passes::MatrixRule matrix_rule = passes::MatrixRule::FmaChain;
     /// `sync_cube` orders only shared memory, and `sync_storage` only buffers.
     bool separate_barriers = false;
+    u32 widest_line = max_line_lanes;
 };
 
 std::span<const Profile> all_profiles();

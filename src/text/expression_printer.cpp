@@ -1,10 +1,11 @@
 #include "text/expression_printer.hpp"
 
+#include "ir/asynchrony.hpp"
 #include "ir/matrix.hpp"
 #include "ir/tensor.hpp"
 #include "text/literal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -57,8 +58,13 @@ ExpressionPrinter::Phrase ExpressionPrinter::phrase(const ir::Op& op) const {
                 precedence};
     }
     if (ir::is_load(op.code)) return load(op);
+    if (ir::is_atomic(op.code) && !op.results.empty() && op.result().type != op.type &&
+        inlining_.is_used(op.result()))
+        return {fmt::format("{} as {}", operation(op).text, to_string(op.result().type)), Precedence::Cast};
     if (ir::is_matrix_op(op.code))
         return {fmt::format("{}({})", ir::info(op.code).spelling, matrix_arguments(op))};
+    if (ir::is_async_op(op.code))
+        return {fmt::format("{}({})", ir::info(op.code).spelling, fmt::join(async_arguments(op), ", "))};
     if (op.code == Opcode::MakeComplex && !op.result().type.is_line())
         return {construction(op.result().type, operands)};
 
@@ -110,7 +116,8 @@ ExpressionPrinter::Phrase ExpressionPrinter::operation(const ir::Op& op) const {
 }
 
 ExpressionPrinter::Phrase ExpressionPrinter::load(const ir::Op& op) const {
-    const std::string text = inlining_.reads_scalar_parameter(op) ? names_.memory(op.target) : element(op);
+    std::string text = inlining_.reads_scalar_parameter(op) ? names_.memory(op.target) : element(op);
+    if (op.unchecked) text = fmt::format("read_unchecked({})", text);
     const Scalar held = op.result().scalar();
     if (held == op.type.scalar) return {text};
     return {fmt::format("{} as {}", text, to_string(op.type.with(held))), Precedence::Cast};
@@ -118,7 +125,11 @@ ExpressionPrinter::Phrase ExpressionPrinter::load(const ir::Op& op) const {
 
 std::string ExpressionPrinter::operand(const ir::Op& op, std::size_t i, Precedence loosest) const {
     const Value given = op.operands[i];
-    if (ir::is_atomic(op.code)) return i == 0 ? element(op) : typed(given);
+    if (ir::is_atomic(op.code)) {
+        if (i == 0) return element(op);
+        if (given.type == op.type) return typed(given);
+        return fmt::format("{} as {}", value(given, {}, Precedence::Cast), to_string(op.type));
+    }
 
     const OperandRange range = like_typed_operands(op.code, op.operands.size());
     bool takes_type = true;
@@ -156,6 +167,34 @@ std::string ExpressionPrinter::matrix_arguments(const ir::Op& op) const {
                        value(operands[1], kernel_.address), value(operands[2], kernel_.address),
                        operands[2].type.is_line() ? typed(operands[3])
                                                   : std::string(ir::layout_names[operands[3].bits()]));
+}
+
+std::vector<std::string> ExpressionPrinter::async_arguments(const ir::Op& op) const {
+    const auto start = [&](ir::Start at) {
+        return fmt::format("{}[{}]", array(at.memory, op.type), value(at.index, kernel_.address));
+    };
+    std::vector<std::string> texts;
+    std::span<const Value> numbers = op.operands;
+    if (ir::takes_barrier(op.code)) {
+        texts.push_back(fmt::format("{}[{}]", names_.memory(op.target), typed(numbers[0])));
+        numbers = numbers.subspan(1);
+    }
+    if (ir::is_bulk_copy(op.code)) {
+        const ir::BulkCopy copy = ir::bulk_copy_of(op);
+        texts.insert(texts.end(),
+                     {start(copy.source), start(copy.destination), value(copy.count, kernel_.address)});
+        if (copy.available != copy.count) texts.push_back(value(copy.available, kernel_.address));
+        return texts;
+    }
+    if (ir::is_tma_copy(op.code)) {
+        const ir::TmaCopy copy = ir::tma_copy_of(op);
+        texts.insert(texts.end(), {names_.memory(copy.map), start(copy.tile)});
+        if (op.code == Opcode::TmaStore) std::swap(texts[0], texts[1]);
+        numbers = numbers.last(copy.coordinates.size() + copy.offsets.size());
+    }
+    for (const Value number : numbers)
+        texts.push_back(typed(number));
+    return texts;
 }
 
 std::string ExpressionPrinter::array(u32 number, Type as) const {

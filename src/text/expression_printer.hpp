@@ -41,6 +41,7 @@ private:
     std::string operand(const ir::Op& op, std::size_t i, Precedence loosest) const;
     std::string construction(Type type, std::span<const ir::Value> parts) const;
     std::string matrix_arguments(const ir::Op& op) const;
+    std::vector<std::string> async_arguments(const ir::Op& op) const;
     std::string array(u32 number, Type as) const;
 
     const ir::Kernel& kernel_;

@@ -19,11 +19,14 @@ namespace {
 constexpr auto matrix_helpers =
     std::to_array<std::string_view>({"mma_row", "mma_col", "tensor_layout", "tensor_slice", "tensor_view"});
 constexpr auto tensor_queries = std::to_array<std::string_view>({"rank", "shape", "stride", "coordinate"});
+constexpr auto memory_helpers = std::to_array<std::string_view>(
+    {"free", "read_unchecked", "write_unchecked", "workgroup_uniform_load", "workgroup_uniform_load_atomic"});
 
 std::vector<std::string_view> function_names() {
     std::vector<std::string_view> names{"reinterpret", "buffer_len", "print"};
     std::ranges::copy(matrix_helpers, std::back_inserter(names));
     std::ranges::copy(tensor_queries, std::back_inserter(names));
+    std::ranges::copy(memory_helpers, std::back_inserter(names));
     for (std::size_t i = 0; i < ir::op_table.size(); ++i)
         if (is_function(static_cast<Opcode>(i))) names.push_back(ir::op_table[i].spelling);
     return names;
@@ -157,6 +160,7 @@ std::optional<Operand> Expressions::call() {
     if (const std::optional<Type> type = parse_type(name.text)) return construct(*type, name);
     if (std::ranges::count(matrix_helpers, name.text) > 0) return matrix_helper(name);
     if (std::ranges::count(tensor_queries, name.text) > 0) return tensor_query(name);
+    if (std::ranges::count(memory_helpers, name.text) > 0) return memory_helper(name);
     if (name.text == "buffer_len") return length(name);
     if (name.text == "print") {
         print(name);
@@ -169,6 +173,7 @@ std::optional<Operand> Expressions::call() {
                                                 suggestion(name.text, function_names())));
     if (code == Opcode::Length) return length(name);
     if (ir::info(*code).signature == ir::Signature::Matrix) return matrix_op(*code, name);
+    if (ir::is_async_op(*code)) return async_op(*code, name);
     if (ir::is_atomic(*code)) {
         const ir::Values old = atomic(*code, name);
         return old.empty() ? std::optional<Operand>() : old[0];
@@ -203,7 +208,7 @@ Value Expressions::construct(Type type, const Token& name) {
 
 Value Expressions::length(const Token& name) {
     tokens_.expect("(");
-    const bool viewed = tokens_.at("::", 1);
+    const bool is_view = tokens_.at("::", 1);
     const Place whole = named();
     tokens_.accept(",");
     tokens_.expect(")");
@@ -212,7 +217,11 @@ Value Expressions::length(const Token& name) {
         if (name.text != "len") tokens_.fail(whole.name.location, cite(name.text) + " takes an array");
         return ir::constant(builder_.kernel().address, whole.type.lanes);
     }
-    if (name.text == "len" && !viewed && ir::is_tensor(builder_.kernel(), whole.binding.target))
+    if (whole.binding.window) return whole.binding.window->length;
+    if (const ir::Memory& memory = builder_.kernel().memories[whole.binding.target];
+        memory.holds == ir::Holds::Barriers)
+        return ir::constant(Scalar::U32, memory.length);
+    if (name.text == "len" && !is_view && ir::is_tensor(builder_.kernel(), whole.binding.target))
         return tensor_length(whole.binding.target);
     return operands_.length(whole.binding.target, whole.type);
 }
@@ -228,12 +237,8 @@ void Expressions::print(const Token& name) {
 }
 
 ir::Values Expressions::atomic(Opcode code, const Token& name) {
-    const std::string usage =
-        fmt::format("{} takes an element of an array first, such as `a[i]`", cite(name.text));
     tokens_.expect("(");
-    if (!tokens_.peek().is_word()) tokens_.fail(tokens_.peek().location, usage);
-    const Place cell = place();
-    if (cell.binding.kind != Binding::Kind::Memory || cell.lane) tokens_.fail(cell.name.location, usage);
+    const Place cell = element_argument(name);
     ir::Values operands{cell.index};
     if (!tokens_.at(")")) tokens_.expect(",");
     tokens_.list(")", [&] { operands.push_back(meeting(cell.type.scalar)); });

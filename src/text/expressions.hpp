@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/asynchrony.hpp"
 #include "text/operand.hpp"
 #include "text/scopes.hpp"
 #include "text/syntax.hpp"
@@ -17,10 +18,15 @@ struct Place {
     std::optional<ir::Value> lane{};
 };
 
+/// Takes one of the words, and gives its position among them.
+u32 expect_one_of(Tokens& tokens, std::span<const std::string_view> names);
+/// Takes the comma before another argument, if one follows.
+bool accept_another(Tokens& tokens);
+
 /// Parses expressions straight into ops.
 class Expressions {
 public:
-    Expressions(Tokens& tokens, ir::Builder& builder, const Scopes& scopes, Operands& operands)
+    Expressions(Tokens& tokens, ir::Builder& builder, Scopes& scopes, Operands& operands)
         : tokens_(tokens), builder_(builder), scopes_(scopes), operands_(operands) {}
 
     /// Stops before an operator looser than `loosest`.
@@ -39,9 +45,15 @@ public:
     /// `A<f16, 16, 16, 16>`.
     ir::Fragment fragment_type();
 
+    /// Whether the rest of the statement is a slice, which `slice` then reads.
+    bool at_slice() const;
+    Binding slice();
     Place place();
     ir::Value read(const Place& place);
     void write(const Place& place, ir::Value value);
+
+    /// Reads a block's statements up to its `yield`.
+    std::function<void()> statements_before_yield;
 
 private:
     Operand short_circuit(const Operand& left, const Token& symbol, Precedence precedence);
@@ -54,12 +66,31 @@ private:
     std::vector<Operand> arguments();
     Type type_argument();
     ir::Value subscript(Scalar type);
-    /// A name or a view, without indices.
+    /// A name, a view or a slice, without indices.
     Place named();
-    void write_lane(const Place& place, ir::Value lane, ir::Value value);
+    Place looked_up();
+    Place viewed();
+    /// Takes the indices that follow what `named` has read.
+    Place indexed(Place place, bool is_view);
+    void narrow(Place& place);
+    /// The window of a slice, or all of an array.
+    Window window_of(const Place& place);
+    /// The element that is the first argument of `function`.
+    Place element_argument(const Token& function);
+    /// A function that reads or writes one element in a way of its own, or `free`.
+    std::optional<Operand> memory_helper(const Token& name);
+
+    std::optional<Operand> async_op(ir::Opcode code, const Token& name);
+    void barrier_argument(ir::Op& op);
+    /// An element, or the start of an array or slice.
+    Place copy_start();
+    void bulk_arguments(ir::Op& op);
+    void tma_arguments(ir::Op& op);
+    u32 tensor_map();
 
     std::optional<Operand> matrix_op(ir::Opcode code, const Token& name);
     void cmma_arguments(ir::Op& op);
+    ir::Region element_function(Scalar from, Scalar to);
     u32 fragment();
     Place matrix_start();
     /// Takes a comma first.
@@ -76,7 +107,7 @@ private:
 
     Tokens& tokens_;
     ir::Builder& builder_;
-    const Scopes& scopes_;
+    Scopes& scopes_;
     Operands& operands_;
     unsigned depth_ = 0;
 };

@@ -102,16 +102,22 @@ std::vector<u64> read_numbers(Tokens& tokens) {
 }
 
 LaunchValue read_value(Tokens& tokens, const ir::Kernel& kernel, std::size_t parameter) {
-    LaunchValue value = read_contents(tokens, kernel.memories[parameter]);
+    const ir::Memory& memory = kernel.memories[parameter];
+    LaunchValue value = read_contents(tokens, memory);
     const ir::Location location = tokens.peek().location;
-    if (!tokens.at("(", 1)) return value;
-    if (tokens.at("strides")) tokens.fail(location, "give `shape(...)` before `strides(...)`");
-    if (!tokens.accept("shape")) return value;
-    if (!ir::is_tensor(kernel, parameter))
-        tokens.fail(location, fmt::format("`{}` has no shape; for one, declare it as `Tensor<T>`",
-                                          kernel.memories[parameter].name));
-    value.shape = read_numbers(tokens);
-    if (tokens.accept("strides")) value.strides = read_numbers(tokens);
+    if (tokens.at("(", 1) && tokens.at("strides"))
+        tokens.fail(location, "give `shape(...)` before `strides(...)`");
+    if (tokens.at("(", 1) && tokens.accept("shape")) {
+        if (!ir::is_tensor(kernel, parameter))
+            tokens.fail(location,
+                        fmt::format("`{}` has no shape; for one, declare it as `Tensor<T>`", memory.name));
+        value.shape = read_numbers(tokens);
+        if (tokens.accept("strides")) value.strides = read_numbers(tokens);
+    }
+    if (memory.holds != ir::Holds::TensorMap) return value;
+    const Token& format = tokens.peek();
+    value.map = read_tensor_map(tokens);
+    value.map_spelling = tokens.text_since(format);
     return value;
 }
 
@@ -119,6 +125,7 @@ std::string print_value(const LaunchValue& value) {
     std::string text = value.kind == Kind::File ? quote(value.path) : value.spelling;
     if (value.shape) text += fmt::format(" shape({})", fmt::join(*value.shape, ", "));
     if (!value.strides.empty()) text += fmt::format(" strides({})", fmt::join(value.strides, ", "));
+    if (value.map) text += " " + value.map_spelling;
     return text;
 }
 

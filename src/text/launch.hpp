@@ -2,6 +2,8 @@
 
 #include "text/literal.hpp"
 
+#include <cuberef/layout/host_tensor_map.hpp>
+
 namespace cuberef::text {
 
 /// What a launch block gives one parameter. It is checked against the parameter's type.
@@ -21,6 +23,9 @@ struct LaunchValue {
     /// A tensor's, if given. No strides mean that it is packed.
     std::optional<std::vector<u64>> shape{};
     std::vector<u64> strides{};
+    /// A tensor map's description, and that as written.
+    std::optional<TensorMapOptions> map{};
+    std::string map_spelling{};
 };
 
 struct Launch {
@@ -47,6 +52,9 @@ std::string no_such_parameter(const ir::Kernel& kernel, std::string_view name);
 
 /// Nothing for a launch that gives nothing.
 std::string print(const Launch& launch, const ir::Kernel& kernel);
+
+/// A tensor map's format and what follows it, as in `tiled(16, 32) swizzle(b64)`.
+TensorMapOptions read_tensor_map(Tokens& tokens);
 
 /// `name(x, y, z)`, where y and z are optional.
 Dim3 read_extents(Tokens& tokens);

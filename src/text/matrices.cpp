@@ -19,6 +19,15 @@ Value word(u64 value) {
     return ir::constant(Scalar::U32, value);
 }
 
+Scalar expect_scalar(Tokens& tokens) {
+    const ir::Location location = tokens.peek().location;
+    const Type type = tokens.expect_type();
+    if (type.is_line()) tokens.fail(location, "a matrix's element cannot be a line");
+    return type.scalar;
+}
+
+} // namespace
+
 u32 expect_one_of(Tokens& tokens, std::span<const std::string_view> names) {
     std::string choices;
     for (u32 i = 0; i < names.size(); ++i) {
@@ -29,19 +38,9 @@ u32 expect_one_of(Tokens& tokens, std::span<const std::string_view> names) {
     tokens.fail_expecting(choices);
 }
 
-Scalar expect_scalar(Tokens& tokens) {
-    const ir::Location location = tokens.peek().location;
-    const Type type = tokens.expect_type();
-    if (type.is_line()) tokens.fail(location, "a matrix's element cannot be a line");
-    return type.scalar;
-}
-
-/// Takes the comma before another argument, if one follows.
 bool accept_another(Tokens& tokens) {
     return tokens.accept(",") && !tokens.at(")");
 }
-
-} // namespace
 
 ir::Fragment Expressions::fragment_type() {
     ir::Fragment fragment;
@@ -53,6 +52,8 @@ ir::Fragment Expressions::fragment_type() {
         const u64 given = constant(Scalar::U32, "each of m, n and k", Precedence::Sum).bits();
         *extent = static_cast<u32>(std::min<u64>(given, ~u32{0}));
     }
+    if (tokens_.accept(",") && !tokens_.at(">"))
+        fragment.scope = static_cast<ir::MatrixScope>(expect_one_of(tokens_, ir::scope_names));
     tokens_.accept(",");
     tokens_.expect(">");
     return fragment;
@@ -68,7 +69,12 @@ u32 Expressions::fragment() {
 
 Place Expressions::matrix_start() {
     const ir::Location location = tokens_.peek().location;
-    const Place start = place();
+    const bool is_view = tokens_.at("::", 1);
+    Place start = named();
+    if (start.binding.window && !tokens_.at("["))
+        start.index = start.binding.window->offset;
+    else
+        start = indexed(start, is_view);
     if (start.binding.kind != Binding::Kind::Memory || start.lane)
         tokens_.fail(location, "expected the element of an array at which the data starts, such as `a[i]`");
     return start;
@@ -77,6 +83,27 @@ Place Expressions::matrix_start() {
 Value Expressions::next_argument(Scalar type) {
     tokens_.expect(",");
     return meeting(type);
+}
+
+ir::Region Expressions::element_function(Scalar from, Scalar to) {
+    const std::size_t mark = scopes_.enter();
+    const ir::Values arguments = builder_.open({Scalar::U32, Scalar::U32, from});
+    for (const Value argument : arguments) {
+        tokens_.expect(argument == arguments[0] ? "|" : ",");
+        const Token& name = tokens_.expect_name();
+        builder_.kernel().value_names.emplace(argument.id(), name.text);
+        scopes_.bind(name.text, {.value = argument});
+    }
+    tokens_.expect("|");
+    const bool is_block = tokens_.accept("{");
+    if (is_block) statements_before_yield();
+    const Value result = meeting(to);
+    if (is_block) {
+        tokens_.accept(";");
+        tokens_.expect("}");
+    }
+    scopes_.leave(mark);
+    return builder_.close({result});
 }
 
 void Expressions::cmma_arguments(ir::Op& op) {
@@ -93,6 +120,14 @@ void Expressions::cmma_arguments(ir::Op& op) {
     if (op.code == Opcode::CmmaFill)
         return op.operands.push_back(meeting(builder_.kernel().fragments[op.target].element));
     if (op.code == Opcode::CmmaCast) return op.operands.push_back(word(fragment()));
+    if (op.code == Opcode::CmmaMap) {
+        const u32 source = fragment();
+        const std::vector<ir::Fragment>& fragments = builder_.kernel().fragments;
+        tokens_.expect(",");
+        op.operands = {word(source)};
+        return op.regions.push_back(
+            element_function(fragments[source].element, fragments[op.target].element));
+    }
 
     const Place start = matrix_start();
     const Value spacing = next_argument(builder_.kernel().address);

@@ -1,3 +1,4 @@
+#include "ir/asynchrony.hpp"
 #include "ir/limits.hpp"
 #include "ir/matrix.hpp"
 #include "ir/tensor.hpp"
@@ -58,18 +59,26 @@ private:
             const ir::Memory& memory = kernel_.memories[i];
             if (ir::is_metadata(kernel_, i)) continue;
             std::string type = to_string(memory.element);
+            const std::string_view kind = memory.holds == ir::Holds::TensorMap ? "TensorMap" : "Tensor";
             if (memory.space == Space::Global)
-                type =
-                    (memory.writable ? "mut " : "") +
-                    (ir::is_tensor(kernel_, i) ? fmt::format("Tensor<{}>", type) : fmt::format("[{}]", type));
-            text += fmt::format("{}{}: {}", i > 0 ? ", " : "", names_.memory(i), type);
+                type = (memory.writable ? "mut " : "") + (ir::is_tensor(kernel_, i)
+                                                              ? fmt::format("{}<{}>", kind, type)
+                                                              : fmt::format("[{}]", type));
+            if (i > 0) text += ", ";
+            if (memory.rank != 0) text += fmt::format("#[rank({})] ", memory.rank);
+            if (memory.line_use != ir::LineUse::Unchecked)
+                text += fmt::format("#[lines({})] ",
+                                    ir::line_use_names[static_cast<std::size_t>(memory.line_use)]);
+            text += fmt::format("{}: {}", names_.memory(i), type);
         }
         return text;
     }
 
     void array(const ir::Memory& memory, const std::string& name) {
-        const std::string declared =
-            fmt::format("{}: [{}; {}]", name, to_string(memory.element), memory.length);
+        const std::string declared = fmt::format(
+            "{}: [{}; {}]", name, memory.holds == ir::Holds::Barriers ? "barrier" : to_string(memory.element),
+            memory.length);
+        if (memory.alignment != 0) line("#[align({})]", memory.alignment);
         if (memory.space != Space::Constant)
             return line("{} {};", memory.space == Space::Shared ? "shared" : "local", declared);
         constexpr std::size_t per_line = 8;
@@ -84,8 +93,9 @@ private:
 
     void matrix(const ir::Fragment& fragment, const std::string& name) {
         const auto [m, n, k] = fragment.shape;
-        line("matrix {}: {}<{}, {}, {}, {}>;", name, ir::role_names[static_cast<std::size_t>(fragment.role)],
-             to_string(fragment.element), m, n, k);
+        line("matrix {}: {}<{}, {}, {}, {}{}>;", name,
+             ir::role_names[static_cast<std::size_t>(fragment.role)], to_string(fragment.element), m, n, k,
+             fragment.scope == ir::MatrixScope::Cube ? ", Cube" : "");
     }
 
     /// `owner` is the loop that a `BreakIf` among them leaves.
@@ -107,8 +117,19 @@ private:
     void statement(const Op& op, const Op* owner) {
         switch (op.code) {
         case Opcode::Store:
-        case Opcode::StoreLanes: return line("{} = {};", expressions_.element(op), expressions_.stored(op));
+        case Opcode::StoreLanes:
+            if (op.unchecked)
+                return line("write_unchecked({}, {});", expressions_.element(op), expressions_.stored(op));
+            return line("{} = {};", expressions_.element(op), expressions_.stored(op));
+        case Opcode::StoreLane:
+            return line("{}[{}] = {};", expressions_.element(op), expressions_.typed(op.operands[1]),
+                        expressions_.typed(op.operands[2]));
+        case Opcode::Free: return line("free({});", names_.memory(op.target));
+        case Opcode::CmmaMap: return element_function(op);
         case Opcode::Declare:
+            if (kernel_.variables[op.target].starts_unwritten)
+                return line("let mut {}: {};", names_.declare_variable(op.target),
+                            to_string(op.operands[0].type));
             return line("let mut {} = {};", names_.declare_variable(op.target),
                         expressions_.alone(op.operands[0]));
         case Opcode::Set:
@@ -126,6 +147,20 @@ private:
         }
     }
 
+    void element_function(const Op& op) {
+        const Region& function = op.regions[0];
+        std::string arguments;
+        for (const Value argument : function.arguments)
+            arguments += (arguments.empty() ? "" : ", ") + names_.declare(argument);
+        line("cmma_map({}, {}, |{}| {{", names_.fragment(op.target), names_.fragment(op.operands[0].bits()),
+             arguments);
+        ++depth_;
+        statements(function.ops, nullptr);
+        line("yield {};", expressions_.typed(function.yields[0]));
+        --depth_;
+        line("}});");
+    }
+
     void message(const Op& op) {
         std::string arguments = quote_format(kernel_.formats[op.target]);
         for (const Value value : op.operands)
@@ -135,7 +170,8 @@ private:
 
     void let(const Op& op) {
         const std::string text = expressions_.op(op);
-        if (op.results.empty() || (ir::is_atomic(op.code) && !inlining_.is_used(op.result())))
+        if (op.results.empty() ||
+            ((ir::is_atomic(op.code) || ir::is_async_op(op.code)) && !inlining_.is_used(op.result())))
             return line("{};", text);
         if (op.results.size() == 1) return line("let {} = {};", names_.declare(op.result()), text);
         const std::string lanes = names_.temporary();

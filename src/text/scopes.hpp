@@ -4,6 +4,12 @@
 
 namespace cuberef::text {
 
+/// Consecutive elements of a memory. Both numbers have the kernel's address type, and count in `type`.
+struct Window {
+    Type type;
+    ir::Value offset, length;
+};
+
 /// What a name stands for.
 struct Binding {
     enum class Kind : u8 { Value, Variable, Memory, Fragment };
@@ -12,6 +18,8 @@ struct Binding {
     /// The variable's, memory's or fragment's number.
     u32 target = 0;
     ir::Value value{};
+    /// Set for a slice of the memory.
+    std::optional<Window> window{};
 };
 
 /// The visible names. They point into the source text.

@@ -17,7 +17,9 @@ using ir::Value;
 
 class Statements {
 public:
-    Statements(Tokens& tokens, ir::Kernel& kernel) : tokens_(tokens), kernel_(kernel), builder_(kernel) {}
+    Statements(Tokens& tokens, ir::Kernel& kernel) : tokens_(tokens), kernel_(kernel), builder_(kernel) {
+        expressions_.statements_before_yield = [this] { statements_before_yield(); };
+    }
 
     void whole_kernel() {
         while (tokens_.at("#"))
@@ -53,23 +55,52 @@ private:
         tokens_.expect("]");
     }
 
+    /// `#[name(n)]`.
+    u32 number_attribute(std::string_view name) {
+        open_attribute(name);
+        tokens_.expect("(");
+        const u64 number = expect_fit(tokens_, expect_literal(tokens_), Scalar::U32).bits();
+        tokens_.expect(")");
+        tokens_.expect("]");
+        return static_cast<u32>(number);
+    }
+
+    void tensor_attribute(ir::Memory& memory) {
+        if (tokens_.at("rank", 2)) {
+            memory.rank = number_attribute("rank");
+            return;
+        }
+        open_attribute("lines");
+        tokens_.expect("(");
+        memory.line_use = static_cast<ir::LineUse>(expect_one_of(tokens_, ir::line_use_names));
+        tokens_.expect(")");
+        tokens_.expect("]");
+    }
+
     void parameter() {
+        ir::Memory memory;
+        const bool has_attributes = tokens_.at("#");
+        while (tokens_.at("#"))
+            tensor_attribute(memory);
         const Token& name = tokens_.expect_name();
         if (scopes_.find(name.text))
             tokens_.fail(name.location, "two parameters are called " + cite(name.text));
         if (find_builtin(name.text))
             tokens_.fail(name.location, cite(name.text) + " is a builtin; give the parameter another name");
         tokens_.expect(":");
-        const bool writable = tokens_.accept("mut");
-        const bool tensor = tokens_.accept("Tensor");
+        memory.writable = tokens_.accept("mut");
+        if (tokens_.accept("TensorMap")) memory.holds = ir::Holds::TensorMap;
+        const bool tensor = memory.holds == ir::Holds::TensorMap || tokens_.accept("Tensor");
         if (tensor) tokens_.expect("<");
+        if (has_attributes && !tensor)
+            tokens_.fail(name.location, "only a tensor takes `#[rank]` and `#[lines]`");
         const bool buffer = tensor || tokens_.accept("[");
-        if (writable && !buffer) tokens_.fail(name.location, "only a buffer can be `mut`, as in `mut [f32]`");
-        const Type element = tokens_.expect_type();
+        if (memory.writable && !buffer)
+            tokens_.fail(name.location, "only a buffer can be `mut`, as in `mut [f32]`");
+        memory.space = buffer ? Space::Global : Space::Argument;
+        memory.element = tokens_.expect_type();
         if (buffer) tokens_.expect(tensor ? ">" : "]");
-        declare(
-            name,
-            {.space = buffer ? Space::Global : Space::Argument, .element = element, .writable = writable});
+        declare(name, std::move(memory));
         if (tensor) ir::add_metadata(builder_);
     }
 
@@ -91,6 +122,15 @@ private:
         scopes_.leave(mark);
     }
 
+    void statements_before_yield() {
+        const Nested nested(tokens_, depth_, "blocks");
+        while (!tokens_.accept("yield")) {
+            if (tokens_.at("}") || tokens_.at_end())
+                tokens_.fail_expecting("`yield` and the function's result");
+            statement();
+        }
+    }
+
     Region region() {
         builder_.open();
         block();
@@ -102,7 +142,7 @@ private:
         if (tokens_.at("{")) return block();
         if (tokens_.at("if")) return conditional();
         if (tokens_.at("match")) return match();
-        if (tokens_.at("#") || at_loop()) return any_loop();
+        if ((tokens_.at("#") && !tokens_.at("align", 2)) || at_loop()) return any_loop();
         simple_statement();
         if (!tokens_.at("}")) tokens_.expect(";");
     }
@@ -110,6 +150,11 @@ private:
     void simple_statement() {
         const bool before_name = tokens_.peek(1).is_word();
         if (tokens_.at("let")) return let();
+        if (tokens_.at("#")) {
+            const u32 alignment = number_attribute("align");
+            if (!tokens_.at("shared")) tokens_.fail_expecting("a shared array after `#[align]`");
+            return array(Space::Shared, alignment);
+        }
         if (tokens_.at("const")) return array(Space::Constant);
         if (tokens_.at("shared") && before_name) return array(Space::Shared);
         if (tokens_.at("local") && before_name) return array(Space::Local);
@@ -139,15 +184,21 @@ private:
             type = tokens_.expect_type();
         }
         builder_.set_location(name.location);
-        const Value value =
-            is_mutable && type && !tokens_.at("=") ? builder_.unwritten(*type) : initial(name, type);
+        const bool unwritten = is_mutable && type && !tokens_.at("=");
+        if (!unwritten) tokens_.expect("=");
+        if (!unwritten && expressions_.at_slice()) {
+            if (is_mutable || type)
+                tokens_.fail(name.location, "name a slice with a plain `let`, without `mut` or a type");
+            return scopes_.bind(name.text, expressions_.slice());
+        }
+        const Value value = unwritten ? builder_.unwritten(*type) : initial(name, type);
         if (!is_mutable) return bind(name, value);
         builder_.set_location(name.location);
         scopes_.bind(name.text, {Binding::Kind::Variable, builder_.declare(std::string(name.text), value)});
+        kernel_.variables.back().starts_unwritten = unwritten;
     }
 
     Value initial(const Token& name, std::optional<Type> type) {
-        tokens_.expect("=");
         if (!type) return operands_.settle(expressions_.expression());
         const ir::Location location = tokens_.peek().location;
         return expressions_.expect_type(expressions_.meeting(type->scalar), *type, location,
@@ -159,14 +210,23 @@ private:
         scopes_.bind(name.text, {.value = value});
     }
 
-    void array(Space space) {
+    void array(Space space, u32 alignment = 0) {
         tokens_.next();
         const Token& name = tokens_.expect_name();
         tokens_.expect(":");
+        const auto barriers = [&](u64 length) {
+            builder_.set_location(name.location);
+            scopes_.bind(name.text, {Binding::Kind::Memory,
+                                     ir::add_barriers(builder_, std::string(name.text), space, length)});
+        };
+        if (space != Space::Constant && tokens_.accept("barrier")) return barriers(1);
         if (!tokens_.accept("["))
             tokens_.fail(tokens_.peek().location,
                          "expected an array type such as `[f32; 16]`; a value takes `let`");
-        ir::Memory memory{.space = space, .element = tokens_.expect_type()};
+        const bool holds_barriers = space != Space::Constant && tokens_.accept("barrier");
+        ir::Memory memory{.space = space,
+                          .element = holds_barriers ? Type{} : tokens_.expect_type(),
+                          .alignment = alignment};
         tokens_.expect(";");
         const ir::Location size = tokens_.peek().location;
         const Value length = expressions_.constant(Scalar::I64, "an array's length");
@@ -174,6 +234,7 @@ private:
             tokens_.fail(size, "an array's length cannot be negative");
         memory.length = length.bits();
         tokens_.expect("]");
+        if (holds_barriers) return barriers(memory.length);
 
         if (space == Space::Constant) {
             const ir::Location equals = tokens_.expect("=").location;

@@ -35,7 +35,8 @@ Value Expressions::tensor_query(const Token& name) {
     tokens_.expect("(");
     const Place whole = named();
     const u32 tensor = whole.binding.target;
-    if (whole.binding.kind != Binding::Kind::Memory || !ir::is_tensor(builder_.kernel(), tensor))
+    if (whole.binding.kind != Binding::Kind::Memory || whole.binding.window ||
+        !ir::is_tensor(builder_.kernel(), tensor))
         tokens_.fail(whole.name.location,
                      fmt::format("{} takes a parameter declared as `Tensor<T>`, which {} is not",
                                  cite(name.text), cite(whole.name.text)));

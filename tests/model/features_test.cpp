@@ -35,6 +35,10 @@ TEST(Features, AProfileRefusesWhatItsDeviceLacks) {
              {"mma_scaled(e4m3x16(0), e4m3x8(0), f32x4(0), 1ue8m0, 1ue8m0);", "h100", "`mma_scaled`", "cuda"},
              {"shared s: [f16; 1]; matrix a: A<f16, 16, 16, 16>; cmma_load(a, s[0], tensor_layout(1));",
               "cuda", "tensor addressing", "default"},
+             {"matrix a: A<f16, 16, 16, 16, Cube>;", "cuda", "matrices that belong to a cube", "default"},
+             {"matrix a: A<f16, 16, 16, 16>; cmma_map(a, a, |r, c, x| x);", "cuda", "`cmma_map`", "default"},
+             {"local b: barrier;", "hip", "barrier objects", "h100"},
+             {"tma_commit_group();", "metal", "asynchronous copies", "cuda"},
          }) {
         EXPECT_THAT(refusal(lacking, body),
                     HasSubstr(fmt::format("the {} profile has no {}", lacking, what)));

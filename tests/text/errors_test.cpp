@@ -141,7 +141,7 @@ TEST(Errors, OfMemory) {
         {"atomic_add(u, 1);", "`u` is an array; write `u[i]` or `len(u)`"},
         {"atomic_add(1, 1);", "`atomic_add` takes an element of an array first, such as `a[i]`"},
         {"atomic_add(u[0], a);", "the atomic's operand must be u32, not f32"},
-        {"atomic_add(b[0], 1);", "`atomic_add` needs elements of 32 or 64 bits, not u8"},
+        {"atomic_add(b[0], 1u32);", "the atomic's operand must be u8, not u32"},
         {"local l: [u32; 1]; atomic_or(l[0], 1);",
          "`atomic_or` needs a `mut` buffer or a shared array, and `l` is neither"},
         {"shared t: [f32; n];", "an array's length must be a constant integer"},

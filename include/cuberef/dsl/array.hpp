@@ -37,16 +37,26 @@ public:
     }
 };
 
+struct Alignment {
+    u32 bytes;
+};
+
 /// One array for each cube. `name` is for messages and listings.
 template <class T>
 class SharedArray : public ArrayMut<T> {
 public:
     explicit SharedArray(u64 length, std::string_view name = {}, dsl::Site site = dsl::Site::current())
-        : ArrayMut<T>(dsl::declare_shared(dsl::type_of<T>, length, name, site)) {}
+        : ArrayMut<T>(dsl::declare_shared(dsl::type_of<T>, length, 0, name, site)) {}
+    SharedArray(u64 length, Alignment alignment, std::string_view name = {},
+                dsl::Site site = dsl::Site::current())
+        : ArrayMut<T>(dsl::declare_shared(dsl::type_of<T>, length, alignment.bytes, name, site)) {}
     SharedArray(SharedArray&&) noexcept = default;
     SharedArray(const SharedArray& other) : ArrayMut<T>(other) {
         dsl::refuse<dsl::Misuse::CopyArray, SharedArray>();
     }
+
+    /// Ends its life, so that arrays first used later take its place under the limit of shared memory.
+    void free(dsl::Site site = dsl::Site::current()) const { dsl::free_shared(this->handle(), site); }
 };
 
 /// One array for each unit.
@@ -83,6 +93,19 @@ template <class Address = u32, class T>
 Value<Address> len(const Array<T>& array, dsl::Site site = dsl::Site::current()) {
     dsl::require<dsl::AddressType<Address>, dsl::Misuse::Address, Address>();
     return Value<Address>(dsl::length(array.handle(), dsl::type_of<Address>.scalar, site));
+}
+
+/// These two take an element, as in `read_unchecked(x[i])`, that `Bounds::Clamp` and `Validate` then ignore.
+template <class T, class Access>
+Value<T> read_unchecked(const Reference<T, Access>& element, dsl::Site site = dsl::Site::current()) {
+    return Value<T>(dsl::access_unchecked(element.place(), nullptr, site));
+}
+
+template <class T, class Access>
+void write_unchecked(const Reference<T, Access>& element,
+                     const std::type_identity_t<dsl::Operand<T>>& value) {
+    dsl::require<!std::is_same_v<Access, dsl::ReadOnly>, dsl::Misuse::AssignReadOnly, T>();
+    dsl::access_unchecked(element.place(), &value.handle, value.site);
 }
 
 /// The same bytes as elements of another type.

@@ -14,7 +14,6 @@ constexpr Misuse accept_atomic(ir::Opcode code) {
     if (!read_only && !std::is_same_v<Plain, Reference<T, Shareable>>) return Misuse::AtomicTarget;
     if (read_only && code != ir::Opcode::AtomicLoad) return Misuse::AssignReadOnly;
     if (std::is_reference_v<Target>) return Misuse::NamedElement;
-    if (size_of(type_of<T>.scalar) < 4) return Misuse::AtomicWidth;
     return accept(ir::info(code).families, type_of<T>.scalar);
 }
 

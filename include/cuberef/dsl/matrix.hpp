@@ -9,14 +9,19 @@ namespace cuberef {
 
 using ir::MatrixLayout;
 using ir::MatrixRole;
+using ir::MatrixScope;
 using ir::MatrixShape;
 
 namespace dsl {
 
-Handle declare_fragment(MatrixRole role, MatrixShape shape, Scalar element, std::string_view name, Site site);
+Handle declare_fragment(MatrixRole role, MatrixShape shape, MatrixScope scope, Scalar element,
+                        std::string_view name, Site site);
 void fill_fragment(const Handle& fragment, const Handle& value, Site site);
 /// `CmmaCast` or `CmmaExecute`.
 void compute_fragment(ir::Opcode code, const Handle& result, Handles sources, Site site);
+/// `function` gets the row, the column and the element.
+void map_fragment(const Handle& result, const Handle& source, Callback<Handle, const Handle*> function,
+                  Site site);
 /// `CmmaLoad` or `CmmaStore`.
 void move_fragment(ir::Opcode code, const Handle& fragment, const Place& start, const Handle& stride,
                    MatrixLayout layout, Site site);
@@ -37,13 +42,16 @@ using TileEntries = Value<TypeFor<type_of<T>.scalar, Tiles * 4 / sizeof(LaneOf<T
 
 } // namespace dsl
 
-/// A cmma fragment: a matrix that belongs to the whole plane. `name` is for messages and listings.
+/// A cmma fragment: a matrix that belongs to a whole plane or cube. `name` is for messages and listings.
 template <Element T>
 class Matrix {
 public:
     Matrix(MatrixRole role, MatrixShape shape, std::string_view name = {},
            dsl::Site site = dsl::Site::current())
-        : handle_(dsl::declare_fragment(role, shape, scalar_of<T>, name, site)) {}
+        : Matrix(role, shape, MatrixScope::Plane, name, site) {}
+    Matrix(MatrixRole role, MatrixShape shape, MatrixScope scope, std::string_view name = {},
+           dsl::Site site = dsl::Site::current())
+        : handle_(dsl::declare_fragment(role, shape, scope, scalar_of<T>, name, site)) {}
     Matrix(Matrix&&) noexcept = default;
     /// Copy the elements with `cmma_cast`.
     Matrix(const Matrix&) = delete;
@@ -92,6 +100,16 @@ void cmma_fill(Matrix<T>& matrix, const std::type_identity_t<dsl::Operand<T>>& v
 template <class To, class From>
 void cmma_cast(Matrix<To>& to, const Matrix<From>& from, dsl::Site site = dsl::Site::current()) {
     dsl::compute_fragment(ir::Opcode::CmmaCast, to.handle(), {from.handle()}, site);
+}
+
+/// Each element of `to` becomes `function(row, column, element of from)`. `to` may be `from`.
+template <class To, class From, class F>
+void cmma_map(Matrix<To>& to, const Matrix<From>& from, F&& function, dsl::Site site = dsl::Site::current()) {
+    const auto call = [&](const dsl::Handle* given) {
+        return Value<To>(function(Value<u32>(given[0]), Value<u32>(given[1]), Value<From>(given[2])), site)
+            .handle();
+    };
+    dsl::map_fragment(to.handle(), from.handle(), call, site);
 }
 
 /// d = a * b + c, where `d` may be `c`.

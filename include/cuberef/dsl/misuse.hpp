@@ -39,7 +39,6 @@ enum class Misuse : std::uint8_t {
     NamedElement,
     CopyArray,
     AtomicTarget,
-    AtomicWidth,
     Reinterpret,
     Address,
     Body,
@@ -98,7 +97,6 @@ constexpr void refuse() {
                   "an array cannot be copied: capture it with [&] and pass it as ArrayMut<T>");
     static_assert(M != AtomicTarget,
                   "an atomic needs an element of an ArrayMut or SharedArray; on a local or a Var write +=");
-    static_assert(M != AtomicWidth, "an atomic needs elements of 32 or 64 bits: use an array of u32 or f32");
     static_assert(M != Reinterpret, "reinterpret needs types of one size, and no bool: write cast<T>(value)");
     static_assert(M != Address, "the address type is u32 or u64");
     static_assert(M != Body, "a body takes nothing and returns nothing: write [&] { ... }, with results in a "

@@ -87,7 +87,8 @@ Handle declare_variable(const Handle& initial, Site site);
 Handle declare_zero(Type type, Site site);
 void set_variable(const Handle& variable, const Handle& value, Site site);
 
-Handle declare_shared(Type element, u64 length, std::string_view name, Site site);
+Handle declare_shared(Type element, u64 length, u32 alignment, std::string_view name, Site site);
+void free_shared(const Handle& array, Site site);
 Handle declare_local(Type element, u64 length, std::string_view name, Site site);
 Handle declare_constants(Type element, std::span<const std::byte> data, std::string_view name, Site site);
 Handle length(const Handle& array, Scalar as, Site site);
@@ -95,6 +96,8 @@ Handle length(const Handle& array, Scalar as, Site site);
 /// Reads at once, as C++ would. A read that nothing uses is dropped when the kernel is finished.
 Place locate(const Handle& owner, const Handle& index, Site site);
 void store(const Place& place, const Handle& value, Site site);
+/// An access that has opted out of the bounds mode. Without a `value`, it reads.
+Handle access_unchecked(const Place& place, const Handle* value, Site site);
 Handle atomic(ir::Opcode code, const Place& place, Handles operands, Site site);
 
 /// An `if_` or `switch_` that later calls add branches to.

@@ -36,6 +36,14 @@ public:
     Value<T> read(const Position& position) const { return self()[position]; }
     void write(const Position& position, const Value<T>& value) const { self()[position] = value; }
 
+    /// Not even that protects these two.
+    Value<T> read_unchecked(const Position& position) const {
+        return cuberef::read_unchecked(self()[position], Site());
+    }
+    void write_unchecked(const Position& position, const Value<T>& value) const {
+        cuberef::write_unchecked(self()[position], Operand<T>(value, Site()));
+    }
+
     /// 0 for a position that is out of bounds at any level. Memory is then not touched.
     Value<T> read_checked(const Position& position) const {
         Var<T> result;

@@ -9,6 +9,8 @@ namespace dsl {
 
 /// The buffer that follows the tensor parameter `tensor`.
 Handle metadata_of(const Handle& tensor, Scalar address);
+/// Has the launch refuse an argument for `tensor` that lacks `rank` axes, unless that is 0, or splits lines.
+void require_of_tensor(const Handle& tensor, u32 rank, ir::LineUse line_use, Site site = Site());
 
 } // namespace dsl
 

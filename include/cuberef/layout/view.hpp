@@ -28,6 +28,9 @@ public:
         return select(is_in_bounds(position), element, outside);
     }
 
+    /// For a view over a tensor map: the map, and its coordinates for `position`.
+    auto in_map(const Position& position) const { return source_.in_map(layout_.to_source_pos(position)); }
+
     /// These two ask this view's own layout alone.
     Position shape() const { return layout_.shape(); }
     Value<bool> is_in_bounds(const Position& position) const { return layout_.is_in_bounds(position); }
@@ -76,19 +79,22 @@ auto make_view(const Source& source, const L& layout,
 /// A tensor's lines by their row-major position.
 template <class Base, class Address>
 auto linear_view(const BasicTensor<Base, Address>& tensor) {
+    dsl::require_of_tensor(tensor.handle(), 0, ir::LineUse::Linear);
     return make_view(tensor, LinearLayout<Address>(tensor));
 }
 
 /// A tensor by N coordinates, which have its address type unless `I` is given.
 template <std::size_t N, class I = void, class Base, class Address>
-auto fixed_dim_view(const BasicTensor<Base, Address>& tensor) {
+auto fixed_dim_view(const BasicTensor<Base, Address>& tensor, dsl::Site site = dsl::Site::current()) {
+    dsl::require_of_tensor(tensor.handle(), N, ir::LineUse::Rows, site);
     return make_view(tensor,
                      FixedDimLayout<N, Address, std::conditional_t<std::is_void_v<I>, Address, I>>(tensor));
 }
 
 /// A tensor that is stored in tiles, by the coordinates that it would have without them.
 template <Tiling Tiles, class Base, class Address>
-auto tiled_view(const BasicTensor<Base, Address>& tensor) {
+auto tiled_view(const BasicTensor<Base, Address>& tensor, dsl::Site site = dsl::Site::current()) {
+    dsl::require_of_tensor(tensor.handle(), Tiles.stored_rank(), ir::LineUse::Rows, site);
     const FixedDimLayout<Tiles.stored_rank(), Address> stored(tensor, Check::Nothing);
     return make_view(tensor, ChainLayout(stored, TiledLayout<Tiles, Address>(stored.shape())));
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/matrix.hpp"
-#include "passes/matrix/loops.hpp"
+#include "passes/loops.hpp"
 #include "passes/pipeline.hpp"
 
 /// One element of D = A * B + C.

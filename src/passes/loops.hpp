@@ -2,14 +2,14 @@
 
 #include "ir/term.hpp"
 
-namespace cuberef::passes::matrix {
+namespace cuberef::passes {
 
 using namespace ir;
 
 /// Emits a loop over [0, count) whose body is what `body` emits.
 inline void repeat(Builder& builder, Value count, const std::function<void(Term)>& body) {
-    body(Term(builder, builder.open({Scalar::U32}).front()));
-    builder.for_(constant(Scalar::U32, 0), count, constant(Scalar::U32, 1), builder.close());
+    body(Term(builder, builder.open({count.type}).front()));
+    builder.for_(constant(count.scalar(), 0), count, constant(count.scalar(), 1), builder.close());
 }
 
 /// The same, carrying a value from `initial` through each `step`, which takes it and the index.
@@ -28,4 +28,4 @@ inline void when(Term condition, const std::function<void()>& body) {
     builder.if_(condition, builder.close());
 }
 
-} // namespace cuberef::passes::matrix
+} // namespace cuberef::passes
