@@ -9,3 +9,4 @@
 #include <cuberef/dsl/matrix.hpp>
 #include <cuberef/layout/tensor_map.hpp>
 #include <cuberef/program.hpp>
+#include <cuberef/queue.hpp>

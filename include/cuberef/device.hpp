@@ -5,6 +5,7 @@
 #include <cuberef/options.hpp>
 
 #include <algorithm>
+#include <stop_token>
 
 namespace cuberef {
 
@@ -73,9 +74,10 @@ public:
     }
 
     /// Runs `cubes` cubes of `dim` units each, and returns when the results are readable.
-    /// Throws `InputError` for wrong arguments, and `LaunchError` past a limit or the timeout.
-    LaunchReport launch(const Kernel& kernel, Dim3 cubes, Dim3 dim,
-                        std::span<const Argument> arguments) const;
+    /// Throws `InputError` for wrong arguments, and `LaunchError` past a limit, at the timeout, or once
+    /// `cancel` is set.
+    LaunchReport launch(const Kernel& kernel, Dim3 cubes, Dim3 dim, std::span<const Argument> arguments,
+                        const std::stop_token& cancel = {}) const;
 
     template <class... Args>
         requires(std::is_constructible_v<Argument, Args> && ...)
@@ -89,7 +91,9 @@ public:
                          std::span<const Argument> arguments) const;
 
     /// The kernel as this device would run it in cubes of `dim` units, on buffers that do not overlap.
-    std::string listing(const Kernel& kernel, Dim3 dim, Listing form) const;
+    /// With arguments, it is the code that a first launch on them would get.
+    std::string listing(const Kernel& kernel, Dim3 dim, Listing form, Dim3 cubes = {},
+                        std::span<const Argument> arguments = {}) const;
 
 private:
     class State;

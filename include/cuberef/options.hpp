@@ -22,6 +22,7 @@ enum class Bounds : std::uint8_t {
     Clamp,     ///< It goes to a buffer's last element, as in newer CubeCL. Other arrays stay checked.
     Unchecked, ///< It is undefined, and can crash the process.
     Validate,  ///< As `Checked`, and the launch reports each one that is outside a buffer.
+    Strict,    ///< As `Checked`, but the launch then fails with a `LaunchError` that gives its line.
 };
 
 struct DeviceOptions {
@@ -39,6 +40,15 @@ struct DeviceOptions {
     std::chrono::duration<double> timeout{0};
     /// On `Cuda` and `OpenCl`: the vendor's math functions in place of ours, so bits may differ.
     bool vendor_math = false;
+    /// Cubes run in the oneTBB arena of the thread that makes the device, which then decides `threads`.
+    bool share_arena = false;
+    /// Keeps compiled code on disk, and looks for it there.
+    bool cache = true;
+    /// Empty is the user's default.
+    std::string cache_folder{};
+    /// Compiles for the integer arguments, lengths and cube count of a kernel's first launch, and more
+    /// generally once those change. The results are the same.
+    bool specialise = true;
 
     /// Runs each launch under the checker, which fills in `LaunchReport::findings`.
     bool check = false;

@@ -14,7 +14,7 @@ namespace cuberef::capi {
 namespace {
 
 constexpr std::array engine_names{"auto", "interp", "jit", "cuda", "opencl"};
-constexpr std::array bounds_names{"checked", "clamp", "unchecked", "validate"};
+constexpr std::array bounds_names{"checked", "clamp", "unchecked", "validate", "strict"};
 
 /// One option's value, or a part of it.
 struct Text {
@@ -70,6 +70,10 @@ constexpr auto readers = std::to_array<Reader>({
          to.timeout = std::chrono::duration<double>(value.number<double>("a number of seconds"));
      }},
     {"vendor-math", [](DeviceOptions& to, const Text& value) { to.vendor_math = value.flag(); }},
+    {"share-arena", [](DeviceOptions& to, const Text& value) { to.share_arena = value.flag(); }},
+    {"cache", [](DeviceOptions& to, const Text& value) { to.cache = value.flag(); }},
+    {"cache-folder", [](DeviceOptions& to, const Text& value) { to.cache_folder = value.text; }},
+    {"specialise", [](DeviceOptions& to, const Text& value) { to.specialise = value.flag(); }},
     {"check", [](DeviceOptions& to, const Text& value) { to.check = value.flag(); }},
     {"waive",
      [](DeviceOptions& to, const Text& value) {

@@ -1,26 +1,12 @@
 #include "check/written_bytes.hpp"
 
+#include "check/marks.hpp"
+
 #include <algorithm>
 #include <mutex>
 
 namespace cuberef::check {
 namespace {
-
-/// Calls `visit` with each word of marks that a range of bytes touches, and the range's bits in it.
-template <class Visitor>
-void for_each_word(runtime::BufferHistory& history, u64 begin, u64 end, Visitor visit) {
-    for (u64 word = begin / 64; word * 64 < end; ++word)
-        visit(std::atomic_ref(history.written[word]),
-              interp::units_before(end, word) & ~interp::units_before(begin, word));
-}
-
-bool are_marked(runtime::BufferHistory& history, u64 begin, u64 end) {
-    u64 missing = 0;
-    for_each_word(history, begin, end, [&](std::atomic_ref<u64> word, u64 bits) {
-        missing |= bits & ~word.load(std::memory_order_relaxed);
-    });
-    return missing == 0;
-}
 
 /// A write that the checker did not see shows only in the contents. Among floats, all ones is a NaN that
 /// nobody stores; among other types it is an ordinary value.
@@ -36,23 +22,26 @@ WrittenBytes::WrittenBytes(const Subject& subject) : subject_(subject) {
         if (history == nullptr || history->complete ||
             (history->exposed && !shows_unseen_writes(argument.element())))
             continue;
+        const u64 offset = argument.history_offset();
+        const u64 bytes = argument.size() * size_of(argument.element());
+        if (!history->storage && are_marked(*history, offset, offset + bytes)) continue;
         for (u32 i = 0; i < subject.kernel.memories.size() && subject.kernel.memories[i].is_parameter();
              ++i) {
-            if (subject.bindings[i].data != argument.data()) continue;
+            if (subject.bindings[i].data != argument.data() || subject.bindings[i].bytes > bytes) continue;
             incomplete_[i] = true;
             buffers_.resize(std::max<std::size_t>(buffers_.size(), i + 1));
-            buffers_[i] = {history, argument.element()};
+            buffers_[i] = {history, offset, argument.element()};
         }
         // Launches on other threads may read the same buffer.
         static std::mutex mutex;
         const std::scoped_lock lock(mutex);
-        history->written.resize(argument.size() * size_of(argument.element()) / 64 + 1);
+        history->written.resize(mark_words(history->bytes));
     }
 }
 
 bool WrittenBytes::is_unwritten(u32 parameter, u64 byte) const {
-    const auto [history, element] = buffers_[parameter];
-    if (are_marked(*history, byte, byte + 1)) return false;
+    const auto [history, offset, element] = buffers_[parameter];
+    if (are_marked(*history, offset + byte, offset + byte + 1)) return false;
     const std::span contents(subject_.bindings[parameter].data + byte / size_of(element) * size_of(element),
                              size_of(element));
     return !history->exposed ||
@@ -62,10 +51,12 @@ bool WrittenBytes::is_unwritten(u32 parameter, u64 byte) const {
 void WrittenBytes::ask(const interp::ProbeEvent& event, const Site& site) const {
     const u64 size = site.type.bytes();
     const u64 count = subject_.bytes_of(site.memory) / size;
+    const Tracked& buffer = buffers_[site.memory];
     event.active.for_each_unit([&](u32 unit) {
         const u64 index = event.operand(0, unit);
+        const u64 start = buffer.offset + index * size;
         u64 lanes = 0;
-        if (index < count && !are_marked(*buffers_[site.memory].history, index * size, (index + 1) * size))
+        if (index < count && !are_marked(*buffer.history, start, start + size))
             for (u64 byte = 0; byte < size; ++byte)
                 if (is_unwritten(site.memory, index * size + byte))
                     lanes |= u64{1} << byte / size_of(site.type.scalar);
@@ -79,14 +70,9 @@ void WrittenBytes::mark(const interp::ProbeEvent& event, const Site& site) const
     // Neighbours are gathered into runs, since an atomic costs far more than a comparison.
     u64 first = 0;
     u64 last = 0;
+    const Tracked& buffer = buffers_[site.memory];
     const auto mark_run = [&] {
-        for_each_word(*buffers_[site.memory].history, first * size, last * size,
-                      [](std::atomic_ref<u64> word, u64 bits) {
-                          if (bits == ~u64{0})
-                              word.store(bits, std::memory_order_relaxed);
-                          else if ((bits & ~word.load(std::memory_order_relaxed)) != 0)
-                              word.fetch_or(bits, std::memory_order_relaxed);
-                      });
+        set_marks(*buffer.history, buffer.offset + first * size, buffer.offset + last * size);
     };
     event.active.for_each_unit([&](u32 unit) {
         const u64 index = event.operand(0, unit);
@@ -101,13 +87,17 @@ void WrittenBytes::mark(const interp::ProbeEvent& event, const Site& site) const
 }
 
 std::span<std::byte> WrittenBytes::marks(u32 parameter) const {
-    return std::as_writable_bytes(std::span(buffers_[parameter].history->written));
+    const Tracked& buffer = buffers_[parameter];
+    const u64 end = buffer.offset + subject_.bytes_of(parameter);
+    return std::as_writable_bytes(
+        std::span(buffer.history->written).first((end + 63) / 64).subspan(buffer.offset / 64));
 }
 
 void WrittenBytes::note_complete() const {
-    for (u32 i = 0; i < buffers_.size(); ++i)
-        if (incomplete_[i] && are_marked(*buffers_[i].history, 0, subject_.bytes_of(i)))
-            buffers_[i].history->complete = true;
+    for (const Tracked& buffer : buffers_)
+        if (runtime::BufferHistory* history = buffer.history;
+            history != nullptr && history->storage && are_marked(*history, 0, history->bytes))
+            history->complete = true;
 }
 
 } // namespace cuberef::check

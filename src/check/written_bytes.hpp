@@ -25,6 +25,7 @@ public:
 private:
     struct Tracked {
         runtime::BufferHistory* history = nullptr;
+        u64 offset = 0;
         Scalar element = Scalar::U8;
     };
 

@@ -34,8 +34,9 @@ Engine parse_engine(std::string_view name) {
 Bounds parse_bounds(std::string_view name) {
     if (name == "checked") return Bounds::Checked;
     if (name == "validate") return Bounds::Validate;
+    if (name == "strict") return Bounds::Strict;
     if (name == "clamp") return Bounds::Clamp;
-    if (name != "unchecked") refuse("--bounds", "checked, validate, clamp or unchecked", name);
+    if (name != "unchecked") refuse("--bounds", "checked, validate, strict, clamp or unchecked", name);
     return Bounds::Unchecked;
 }
 
@@ -97,7 +98,7 @@ Flags device_flags(DeviceOptions& device) {
         {"--plane", "N", "Plane width (default: the profile's)",
          [&](Text v) { device.plane = parse_count("--plane", v); }},
         {"--profile", "NAME", "The emulated device", [&](Text v) { device.profile = v; }},
-        {"--bounds", "MODE", "checked (the default), validate, clamp or unchecked",
+        {"--bounds", "MODE", "checked (the default), validate, strict, clamp or unchecked",
          [&](Text v) { device.bounds = parse_bounds(v); }},
         {"--timeout", "SECONDS", "Stop a launch that runs longer",
          [&](Text v) { device.timeout = parse_timeout(v); }},

@@ -1,5 +1,6 @@
 #include "diff/job.hpp"
 
+#include "check/marks.hpp"
 #include "io/tensors.hpp"
 #include "runtime/bindings.hpp"
 #include "text/text.hpp"
@@ -27,7 +28,7 @@ RawBuffer duplicate(const Argument& original) {
         runtime::BufferHistory& history = *Argument(buffer).history();
         history.exposed = known->exposed.load();
         history.complete = known->complete.load();
-        history.written = known->written;
+        history.written = check::marks_from(*known, original.history_offset(), history.bytes);
     } else {
         buffer.mark_written();
     }

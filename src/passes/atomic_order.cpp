@@ -6,13 +6,14 @@ namespace cuberef::passes {
 
 using namespace ir;
 
-AtomicOrder atomic_order(const Kernel& kernel, const Specialisation& specialisation) {
+AtomicOrder atomic_order(const Kernel& kernel, const Specialisation& specialisation,
+                         std::optional<u32> failure_log) {
     constexpr u32 any_buffer = ~u32{0};
     const std::vector<u32> uses = use_counts(kernel);
     std::map<u32, std::pair<Opcode, Type>> first_seen;
     AtomicOrder order;
     walk(kernel.body, [&](const Op& op) {
-        if (!is_atomic(op.code)) return;
+        if (!is_atomic(op.code) || op.target == failure_log) return;
         const bool global = kernel.memories[op.target].space == Space::Global;
         const std::pair kind(op.code == Opcode::AtomicSub ? Opcode::AtomicAdd : op.code, op.type);
         const bool alike =

@@ -11,15 +11,18 @@ namespace {
 using Layout = AtomicLogLayout;
 constexpr Type entry_type(Scalar::U64, 2);
 
-bool is_buffer_atomic(const Kernel& kernel, const Op& op) {
-    return is_atomic(op.code) && kernel.memories[op.target].space == Space::Global;
+/// Those on the failure log may come in any order.
+bool is_buffer_atomic(const Lowered& lowered, const Op& op) {
+    return is_atomic(op.code) && lowered.kernel.memories[op.target].space == Space::Global &&
+           op.target != lowered.failures.parameter;
 }
 
-bool can_defer(const Kernel& kernel) {
+bool can_defer(const Lowered& lowered) {
+    const Kernel& kernel = lowered.kernel;
     const std::vector<u32> uses = use_counts(kernel);
     std::vector<bool> deferred(kernel.memories.size());
     std::size_t sites = 0;
-    const auto on_buffer = [&](const Op& op) { return is_buffer_atomic(kernel, op); };
+    const auto on_buffer = [&](const Op& op) { return is_buffer_atomic(lowered, op); };
     const auto prevents = [&](const Op& op) {
         // A loop could fill any log.
         if (op.code == Opcode::Loop) return contains(op, on_buffer);
@@ -43,13 +46,13 @@ bool is_worthwhile(const Kernel& kernel) {
 
 class Deferral final : public Rewriter {
 public:
-    Deferral(Kernel& kernel, Layout& layout)
-        : Rewriter(kernel), layout_(layout),
+    Deferral(Lowered& lowered, Layout& layout)
+        : Rewriter(lowered.kernel), lowered_(lowered), layout_(layout),
           column_(flat_cube_position(builder(), Scalar::U32) % Layout::ring) {}
 
 private:
     void rewrite(const Op& op) override {
-        if (!is_buffer_atomic(kernel(), op)) return copy(op);
+        if (!is_buffer_atomic(lowered_, op)) return copy(op);
         constexpr u64 stray = ~u64{0} >> Layout::site_bits;
         const Term place =
             min(operand(op, 0).cast(Scalar::U64), stray) << Layout::site_bits | layout_.sites.size();
@@ -64,6 +67,7 @@ private:
         layout_.sites.push_back({op.code, op.target, op.type.scalar});
     }
 
+    const Lowered& lowered_;
     Layout& layout_;
     Term column_;
 };
@@ -72,13 +76,13 @@ private:
 
 std::optional<AtomicLogLayout> defer_atomics(Lowered& lowered) {
     Kernel& kernel = lowered.kernel;
-    if (!lowered.order.cubes || lowered.specialisation.aliased || !can_defer(kernel) ||
+    if (!lowered.order.cubes || lowered.specialisation.aliased || !can_defer(lowered) ||
         !is_worthwhile(kernel))
         return std::nullopt;
 
     Layout layout{.parameter =
                       add_hidden_parameter(kernel, {.name = "log", .element = entry_type, .writable = true})};
-    Deferral(kernel, layout).run();
+    Deferral(lowered, layout).run();
     layout.rows = 1 + static_cast<u32>(layout.sites.size()) * lowered.specialisation.units();
     return layout;
 }

@@ -4,13 +4,14 @@
 
 namespace cuberef::passes {
 
-/// How a kernel writes down a fault or a deadlock, for the runtime to put into words.
+/// How a kernel writes down a fault, a stray access or a deadlock, for the runtime to put into words.
 ///
 /// The log is one more parameter, of u64 that start as all ones. Each word is written by an atomic minimum,
 /// with the cube's position in its upper half. So the lowest failing cube wins, however threads interleave.
 struct FailureLogLayout {
     /// The first has the fault's number and then `unit_bits` of the unit's. The second only names a cube.
-    enum Word : u8 { fault_word, deadlock_word, first_unit_word };
+    /// Each of `strays` then has a word for its index, and the waiting units' words come last.
+    enum Word : u8 { fault_word, deadlock_word, first_stray_word };
     /// What each waiting unit adds. All but the first two describe a barrier.
     enum UnitWord : u8 {
         wait_word,
@@ -28,6 +29,17 @@ struct FailureLogLayout {
         std::string cause;
     };
 
+    /// An access that `Bounds::Strict` watches.
+    struct Stray {
+        ir::Location location;
+        ir::Opcode code;
+        Type type;
+        std::string name;
+        /// The buffer's number, or else the array's size.
+        std::optional<u32> parameter;
+        u64 bytes;
+    };
+
     struct Wait {
         enum class Kind : u8 { Barrier, Flag, Cube, Plane };
         Kind kind;
@@ -37,8 +49,11 @@ struct FailureLogLayout {
         u64 length = 0;
     };
 
+    u32 first_unit_word() const { return first_stray_word + static_cast<u32>(strays.size()); }
+
     std::optional<u32> parameter{};
     std::vector<Fault> faults{};
+    std::vector<Stray> strays{};
     std::vector<Wait> waits{};
 };
 

@@ -7,6 +7,7 @@
 #include "passes/cse.hpp"
 #include "passes/fold.hpp"
 #include "passes/hoist.hpp"
+#include "passes/log_strays.hpp"
 #include "passes/lower_asynchrony.hpp"
 #include "passes/lower_builtins.hpp"
 #include "passes/lower_complex.hpp"
@@ -48,7 +49,7 @@ public:
         if (options_.optimise) optimise();
         run("lower_locals", lower_locals, specialisation_.units());
         if (options_.optimise) tidy();
-        AtomicOrder order = atomic_order(kernel_, specialisation_);
+        AtomicOrder order = atomic_order(kernel_, specialisation_, failures_.parameter);
         order.planes |= options_.planes_take_turns;
         if (run("schedule_waits", schedule_waits, specialisation_, &order, failure_log()) ||
             (order.planes && run("order_planes", order_planes, options_.planes_take_turns))) {
@@ -83,6 +84,7 @@ private:
 
     /// Each of these may emit what a later one lowers.
     void to_scalars() {
+        const OwnMemories own(kernel_);
         reach(Stage::AsWritten);
         run("lower_places", lower_places);
         run("lower_matrices", lower_matrices, specialisation_);
@@ -91,6 +93,8 @@ private:
         run("promote_variables", promote_variables);
         reach(Stage::PlainAccesses);
         run("log_messages", log_messages, specialisation_.bounds, &messages_);
+        if (specialisation_.bounds == Bounds::Strict && options_.logs_failures)
+            run("log_strays", log_strays, own, &failures_);
         run("unroll_vectors", unroll_vectors, specialisation_.widest_line);
         run("checked_io", checked_io, specialisation_.bounds);
         run("lower_planes", lower_planes, specialisation_.plane);

@@ -140,7 +140,7 @@ private:
 
     void log_wait(const Log& log) {
         const Term first =
-            term(builder().builtin(Builtin::UnitPos)) * u32{Log::unit_words} + u32{Log::first_unit_word};
+            term(builder().builtin(Builtin::UnitPos)) * u32{Log::unit_words} + log.first_unit_word();
         const auto write = [&](Log::UnitWord which, Term value) {
             log_failure(builder(), log.parameter.value_or(0), first + u32{which}, value.cast(Scalar::U32));
         };

@@ -67,7 +67,8 @@ Bindings::Bindings(const Kernel& kernel, std::span<const Argument> arguments) {
         const std::size_t i = bound++;
         written[i] = is_mutable;
         // The verifier has made sure that nothing writes through a parameter that is not `mut`.
-        auto* data = static_cast<std::byte*>(const_cast<void*>(argument.data()));
+        auto* data = static_cast<std::byte*>(is_mutable ? argument.data_to_write()
+                                                        : const_cast<void*>(argument.data()));
         bindings_[i] = {argument.size() > 0 ? data : &nowhere, argument.size() * size_of(argument.element())};
         largest_bytes_ = std::max(largest_bytes_, bindings_[i].bytes);
         for (std::size_t j = 0; j < i; ++j)

@@ -1,5 +1,6 @@
 #include <cuberef/device.hpp>
 
+#include "check/marks.hpp"
 #include "jit/jit.hpp"
 #include "runtime/checked_runner.hpp"
 #include "runtime/profile.hpp"
@@ -19,6 +20,7 @@ constexpr u64 cache_bytes = u64{32} << 20;
 
 DeviceOptions completed(DeviceOptions options) {
     if (options.plane == 0) options.plane = find_profile(options.profile).plane;
+    if (options.share_arena) options.threads = Workers::threads_of_this_arena();
     if (options.threads == 0) options.threads = Workers::cores();
     if (!std::has_single_bit(options.plane) || options.plane == 2 || options.plane > 64)
         throw InputError(
@@ -38,10 +40,16 @@ DeviceOptions completed(DeviceOptions options) {
 
 /// The checker must not take for unwritten what a launch without it may write.
 void expose_outputs(const Kernel& kernel, std::span<const Argument> arguments) {
-    for (std::size_t i = 0; i < arguments.size(); ++i)
-        if (BufferHistory* history = arguments[i].history();
-            history != nullptr && kernel.parameters()[i].is_mutable)
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        const Argument& output = arguments[i];
+        BufferHistory* history = output.history();
+        if (history == nullptr || !kernel.parameters()[i].is_mutable) continue;
+        const u64 start = output.history_offset();
+        if (history->storage)
             history->exposed.store(true, std::memory_order_relaxed);
+        else
+            check::set_marks(*history, start, start + output.size() * size_of(output.element()));
+    }
 }
 
 /// The text must run by itself, so it has no logs for the runtime to read.
@@ -74,7 +82,7 @@ class Device::State {
 public:
     explicit State(DeviceOptions chosen)
         : options(completed(std::move(chosen))), profile(find_profile(options.profile)),
-          workers(options.threads) {}
+          workers(options.threads, options.share_arena) {}
 
     passes::Specialisation specialisation(Dim3 dim) const {
         return {.dim = dim,
@@ -86,7 +94,8 @@ public:
 
     /// Checks the launch and compiles for the engine that it starts on. With `runs`, it then runs it.
     LaunchReport launch(const Kernel& kernel, KernelState& state, Dim3 cubes, Dim3 dim,
-                        std::span<const Argument> arguments, bool runs) const {
+                        std::span<const Argument> arguments, bool runs, const std::stop_token& cancel) const
+        try {
         Bindings bindings(kernel, arguments);
         check_limits(profile, state.ir(), cubes, dim);
         state.check_features(profile);
@@ -100,7 +109,7 @@ public:
         if (options.check) {
             const check::Subject subject{
                 state.ir(), cubes, dim, arguments, bindings.data(), options, profile.separate_barriers};
-            Execution execution(options, workers, bindings, cubes, report);
+            Execution execution(options, workers, bindings, cubes, report, cancel);
             CheckedRunner runner(state, wanted, execution, report.compile_time);
             runs ? check::check(subject, runner, report) : check::prepare(subject, runner);
             return report;
@@ -112,8 +121,10 @@ public:
         variant.code(report.engine, report.compile_time);
         if (!runs) return report;
         expose_outputs(kernel, arguments);
-        Execution(options, workers, bindings, cubes, report).run(variant);
+        Execution(options, workers, bindings, cubes, report, cancel).run(variant);
         return report;
+    } catch (const std::bad_alloc&) {
+        throw LaunchError(fmt::format("error: kernel \"{}\": out of memory", kernel.name()));
     }
 
     const DeviceOptions options;
@@ -129,15 +140,16 @@ const DeviceOptions& Device::options() const {
 
 LaunchReport Device::prepare(const Kernel& kernel, Dim3 cubes, Dim3 dim,
                              std::span<const Argument> arguments) const {
-    return state_->launch(kernel, *kernel.state_, cubes, dim, arguments, false);
+    return state_->launch(kernel, *kernel.state_, cubes, dim, arguments, false, {});
 }
 
-LaunchReport Device::launch(const Kernel& kernel, Dim3 cubes, Dim3 dim,
-                            std::span<const Argument> arguments) const {
-    return state_->launch(kernel, *kernel.state_, cubes, dim, arguments, true);
+LaunchReport Device::launch(const Kernel& kernel, Dim3 cubes, Dim3 dim, std::span<const Argument> arguments,
+                            const std::stop_token& cancel) const {
+    return state_->launch(kernel, *kernel.state_, cubes, dim, arguments, true, cancel);
 }
 
-std::string Device::listing(const Kernel& kernel, Dim3 dim, Listing form) const {
+std::string Device::listing(const Kernel& kernel, Dim3 dim, Listing form, Dim3,
+                            std::span<const Argument>) const {
     check_limits(state_->profile, kernel.ir(), kernel.ir().cluster, dim);
     kernel.state_->check_features(state_->profile);
     if (form == Listing::Lowered) return lowered_text(kernel.ir(), state_->specialisation(dim));

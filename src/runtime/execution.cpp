@@ -10,24 +10,17 @@
 #include <fmt/core.h>
 
 namespace cuberef::runtime {
-namespace {
 
-[[noreturn]] void report_timeout(const ir::Kernel& kernel, u32 line, Seconds timeout) {
-    std::optional<ir::Location> loop;
-    ir::walk(kernel.body, [&](const ir::Op& op) {
-        if (op.code == ir::Opcode::Loop && op.location.line == line) loop = op.location;
-    });
-    const std::string cause =
-        fmt::format("the launch passed its timeout of {} s{}", timeout.count(), loop ? " in this loop" : "");
-    throw LaunchError(ir::diagnostic(kernel, loop.value_or(kernel.location), cause));
+std::string why_stopped(Seconds timeout, const std::stop_token& cancel) {
+    if (cancel.stop_requested()) return "the launch was cancelled";
+    return fmt::format("the launch passed its timeout of {} s", timeout.count());
 }
 
-} // namespace
-
 Execution::Execution(const DeviceOptions& options, const Workers& workers, Bindings& bindings, Dim3 cubes,
-                     LaunchReport& report)
+                     LaunchReport& report, const std::stop_token& cancel)
     : options_(options), workers_(workers), bindings_(bindings), report_(report),
-      frame_{.bindings = bindings.data(), .cubes = cubes}, watchdog_(options.timeout, frame_.stop) {}
+      frame_{.bindings = bindings.data(), .cubes = cubes}, cancel_(cancel), on_cancel_(cancel, Stop{frame_}),
+      watchdog_(options.timeout, frame_.stop) {}
 
 void Execution::run(Variant& variant, interp::Observers* observers, bool on_one_thread) {
     std::optional<AtomicLog> log;
@@ -45,10 +38,19 @@ void Execution::run(Variant& variant, interp::Observers* observers, bool on_one_
 
     AtomicLog* atomics = log ? &*log : nullptr;
     const u32 outcome = frame_.schedule != 0 ? run_scheduled(variant, atomics) : run_tiered(variant, atomics);
-    if (failures) failures->check();
-    if (outcome != engine::finished) report_timeout(variant.lowered().kernel, outcome - 1, options_.timeout);
+    if (failures) failures->check(frame_.bindings);
+    if (outcome != engine::finished) report_stop(variant.lowered().kernel, outcome - 1);
     report_.messages.clear();
     if (messages) messages->add_to(report_);
+}
+
+void Execution::report_stop(const ir::Kernel& kernel, u32 line) const {
+    std::optional<ir::Location> loop;
+    ir::walk(kernel.body, [&](const ir::Op& op) {
+        if (op.code == ir::Opcode::Loop && op.location.line == line) loop = op.location;
+    });
+    const std::string cause = why_stopped(options_.timeout, cancel_) + (loop ? " in this loop" : "");
+    throw LaunchError(ir::diagnostic(kernel, loop.value_or(kernel.location), cause));
 }
 
 u32 Execution::run_tiered(Variant& variant, AtomicLog* log) {

@@ -62,7 +62,7 @@ std::string awaited(const Layout::Wait& wait, std::span<const u32> record) {
 
 FailureLog::FailureLog(const passes::Lowered& lowered)
     : lowered_(lowered),
-      words_(Layout::first_unit_word +
+      words_(lowered.failures.first_unit_word() +
                  (lowered.failures.waits.empty() ? 0 : lowered.specialisation.units() * Layout::unit_words),
              unwritten) {}
 
@@ -70,10 +70,14 @@ engine::Binding FailureLog::binding() {
     return {reinterpret_cast<std::byte*>(words_.data()), words_.size() * sizeof(u64)};
 }
 
-void FailureLog::check() const {
+void FailureLog::check(const engine::Binding* bindings) const {
     const u64 fault = words_[Layout::fault_word];
     const u64 deadlock = words_[Layout::deadlock_word];
-    // A cube that faults often deadlocks as a result.
+    const auto strays = std::span(words_).subspan(Layout::first_stray_word, lowered_.failures.strays.size());
+    const auto stray = std::ranges::min_element(strays, {}, cube_of);
+    // A cube that strays or faults often deadlocks as a result.
+    if (stray != strays.end() && *stray != unwritten && cube_of(*stray) <= cube_of(std::min(fault, deadlock)))
+        report_stray(stray - strays.begin(), bindings);
     if (fault != unwritten && cube_of(fault) <= cube_of(deadlock)) report_fault(fault);
     if (deadlock != unwritten) report_deadlock(cube_of(deadlock));
 }
@@ -83,6 +87,20 @@ void FailureLog::report_fault(u64 word) const {
     throw LaunchError(ir::diagnostic(
         lowered_.kernel, fault.location,
         fmt::format("unit {} of cube {}: {}", word % (1U << Layout::unit_bits), cube_of(word), fault.cause)));
+}
+
+void FailureLog::report_stray(std::size_t site, const engine::Binding* bindings) const {
+    const Layout::Stray& stray = lowered_.failures.strays[site];
+    const u64 word = words_[Layout::first_stray_word + site];
+    const auto index = static_cast<u32>(word);
+    const u64 bytes = stray.parameter ? bindings[*stray.parameter].bytes : stray.bytes;
+    const char* verb = ir::is_atomic(stray.code)  ? "has an atomic on"
+                       : ir::is_store(stray.code) ? "writes"
+                                                  : "reads";
+    throw LaunchError(ir::diagnostic(
+        lowered_.kernel, stray.location,
+        fmt::format("out of bounds: cube {} {} `{}` at {}{}, but its length is {}", cube_of(word), verb,
+                    stray.name, index, index == ~u32{0} ? " or more" : "", bytes / stray.type.bytes())));
 }
 
 std::string FailureLog::describe(const std::vector<u32>& units) const {
@@ -103,7 +121,7 @@ void FailureLog::report_deadlock(u32 cube) const {
     std::vector<std::pair<Record, std::vector<u32>>> groups;
     for (u32 unit = 0; unit < lowered_.specialisation.units(); ++unit) {
         Record record{};
-        const u64* words = &words_[Layout::first_unit_word + unit * Layout::unit_words];
+        const u64* words = &words_[lowered_.failures.first_unit_word() + unit * Layout::unit_words];
         if (cube_of(words[Layout::wait_word]) != cube) continue;
         for (std::size_t i = 0; i < record.size(); ++i)
             if (cube_of(words[i]) == cube) record[i] = static_cast<u32>(words[i]);

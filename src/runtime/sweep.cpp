@@ -16,7 +16,7 @@ public:
         for (std::size_t i = 0; i < arguments.size(); ++i) {
             const Argument& argument = arguments[i];
             if (!kernel.parameters()[i].is_mutable) continue;
-            const std::span place(static_cast<std::byte*>(const_cast<void*>(argument.data())),
+            const std::span place(static_cast<std::byte*>(argument.data_to_write()),
                                   argument.size() * size_of(argument.element()));
             Output& kept =
                 outputs_.emplace_back(Output{place, {place.begin(), place.end()}, argument.history()});

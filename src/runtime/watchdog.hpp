@@ -8,17 +8,21 @@
 
 namespace cuberef::runtime {
 
+/// A longer wait would overflow the clock.
+inline std::chrono::duration<double> within_clock(std::chrono::duration<double> wait) {
+    return std::min(wait, std::chrono::duration<double>(std::chrono::years(10)));
+}
+
 /// Sets `stop` if it is still alive after `timeout`. With a timeout of zero it does nothing.
 class Watchdog {
 public:
     Watchdog(std::chrono::duration<double> timeout, std::atomic<std::uint32_t>& stop) {
         if (timeout.count() == 0) return;
-        // A longer wait would overflow the clock.
-        timeout = std::min(timeout, std::chrono::duration<double>(std::chrono::years(10)));
         thread_ = std::jthread([timeout, &stop](const std::stop_token& dismissed) {
             std::mutex mutex;
             std::unique_lock lock(mutex);
-            std::condition_variable_any().wait_for(lock, dismissed, timeout, [] { return false; });
+            std::condition_variable_any().wait_for(lock, dismissed, within_clock(timeout),
+                                                   [] { return false; });
             stop = 1;
         });
     }

@@ -7,9 +7,12 @@
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <mutex>
 #include <optional>
+#include <tuple>
 
 namespace cuberef::runtime {
 namespace {
@@ -56,38 +59,76 @@ u32 run_here(const engine::Executable& code, const engine::Frame& frame, u64 fir
     return engine::finished;
 }
 
+/// A child of `fork` has none of its parent's workers, and they may have held oneTBB's locks.
+std::atomic<pid_t> process_with_workers{0};
+
+bool has_lost_workers() {
+    const pid_t starter = process_with_workers.load(std::memory_order_relaxed);
+    return starter != 0 && starter != getpid();
+}
+
 } // namespace
 
 struct Workers::Arena {
-    /// TBB gives no more threads than there are cores unless it is told that it may.
-    std::optional<tbb::global_control> permission;
+    u32 run(const engine::Executable& code, const engine::Frame& frame, u64 first, u64 last) {
+        if (process_with_workers.load(std::memory_order_relaxed) == 0) process_with_workers = getpid();
+        std::atomic<u32> worst{engine::finished};
+        const auto run_range = [&](const tbb::blocked_range<u64>& cubes) {
+            const u32 outcome = run_here(code, frame, cubes.begin(), cubes.end());
+            for (u32 seen = worst.load(); outcome > seen && !worst.compare_exchange_weak(seen, outcome);) {
+            }
+        };
+        // Apart from the host's tasks: if it cancels its group no cube is skipped, and this thread takes on
+        // none of its work while it waits.
+        tbb::task_group_context apart(tbb::task_group_context::isolated);
+        tasks.execute([&] {
+            tbb::this_task_arena::isolate(
+                [&] { tbb::parallel_for(tbb::blocked_range<u64>(first, last), run_range, apart); });
+        });
+        return worst;
+    }
+
     tbb::task_arena tasks;
+    /// TBB gives no more threads than there are cores unless it is told that it may.
+    std::optional<tbb::global_control> permission{};
+    std::mutex in_use{};
 };
 
 unsigned Workers::cores() {
     return std::min<unsigned>(most_threads, tbb::info::default_concurrency());
 }
 
-Workers::Workers(unsigned threads)
-    : threads_(threads), arena_(new Arena{{}, tbb::task_arena(static_cast<int>(threads))}) {
-    if (threads > cores())
+unsigned Workers::threads_of_this_arena() {
+    return std::min<unsigned>(most_threads, tbb::this_task_arena::max_concurrency());
+}
+
+Workers::Workers(unsigned threads, bool shares_arena) : shares_arena_(shares_arena) {
+    if (threads == 1 || has_lost_workers()) return;
+    arena_.reset(new Arena{shares_arena ? tbb::task_arena(tbb::task_arena::attach{})
+                                        : tbb::task_arena(static_cast<int>(threads))});
+    if (!shares_arena && threads > cores())
         arena_->permission.emplace(tbb::global_control::max_allowed_parallelism, most_threads);
 }
 
-Workers::~Workers() = default;
+Workers::~Workers() {
+    if (has_lost_workers()) std::ignore = arena_.release();
+}
 
 u32 Workers::run(const engine::Executable& code, const engine::Frame& frame, u64 first, u64 last,
                  bool in_order) const {
-    if (in_order || threads_ == 1 || last - first == 1) return run_here(code, frame, first, last);
-    std::atomic<u32> worst{engine::finished};
-    arena_->tasks.execute([&] {
-        tbb::parallel_for(tbb::blocked_range<u64>(first, last), [&](const tbb::blocked_range<u64>& cubes) {
-            const u32 outcome = run_here(code, frame, cubes.begin(), cubes.end());
-            for (u32 seen = worst.load(); outcome > seen && !worst.compare_exchange_weak(seen, outcome);) {
-            }
-        });
-    });
-    return worst;
+    if (in_order || !arena_ || last - first == 1 || has_lost_workers())
+        return run_here(code, frame, first, last);
+    if (shares_arena_) return arena_->run(code, frame, first, last);
+    // One launch at a time has the workers. Meanwhile any other gets on by itself, so that it can end, time
+    // out or be cancelled however long that one takes.
+    for (u64 count = 1; first < last; first += count, count = std::min(2 * count, cubes_between_polls)) {
+        if (const std::unique_lock turn(arena_->in_use, std::try_to_lock); turn)
+            return arena_->run(code, frame, first, last);
+        if (const u32 outcome = run_here(code, frame, first, std::min(last, first + count));
+            outcome != engine::finished)
+            return outcome;
+    }
+    return engine::finished;
 }
 
 } // namespace cuberef::runtime

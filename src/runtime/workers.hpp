@@ -11,8 +11,11 @@ class Workers {
 public:
     static constexpr unsigned most_threads = 256;
     static unsigned cores();
+    /// Of the arena that the calling thread is in.
+    static unsigned threads_of_this_arena();
 
-    explicit Workers(unsigned threads);
+    /// With `shares_arena` they are those of the calling thread's arena.
+    Workers(unsigned threads, bool shares_arena);
     ~Workers();
 
     /// Runs cubes `first` up to `last` as tasks, or `in_order` on this thread, until they are done or the
@@ -22,7 +25,8 @@ public:
 
 private:
     struct Arena;
-    unsigned threads_;
+    bool shares_arena_;
+    /// Null if only the caller works.
     std::unique_ptr<Arena> arena_;
 };
 

@@ -27,7 +27,7 @@ TEST_F(Command, WrongUsage) {
 TEST_F(Command, WrongFlagValues) {
     for (const auto& [flags, message] : Cases{
              {"--engine gpu", "--engine takes auto, interp, jit, cuda or opencl, not `gpu`"},
-             {"--bounds none", "--bounds takes checked, validate, clamp or unchecked, not `none`"},
+             {"--bounds none", "--bounds takes checked, validate, strict, clamp or unchecked, not `none`"},
              {"--threads 0", "--threads takes a positive whole number, not `0`"},
              {"--threads -1", "--threads takes a positive whole number, not `-1`"},
              {"--threads 1000000", "threads is over the limit"},
