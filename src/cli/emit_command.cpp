@@ -10,12 +10,11 @@ namespace cuberef::cli {
 namespace {
 
 Listing parse_form(Text name) {
-    if (name == "cuda" || name == "opencl")
-        throw LaunchError(
-            fmt::format("error: --to {} is not available: cuberef has no GPU back end yet", name));
+    if (name == "cuda") return Listing::Cuda;
+    if (name == "opencl") return Listing::OpenCl;
     if (name == "ir") return Listing::Lowered;
     if (name == "llvm") return Listing::Llvm;
-    if (name != "asm") refuse("--to", "ir, llvm or asm", name);
+    if (name != "asm") refuse("--to", "ir, llvm, asm, cuda or opencl", name);
     return Listing::Assembly;
 }
 
@@ -25,10 +24,10 @@ public:
     std::string help() const override { return "Print a kernel in another form"; }
 
     Flags flags() override {
-        return request_.flags(
-            {{"--to", "FORM", "ir, llvm or asm", [this](Text v) { form_ = parse_form(v); }, true},
-             {"--lowered", "", "With --to ir: the kernel after all passes",
-              [this](Text) { lowered_ = true; }}});
+        return request_.flags({{"--to", "FORM", "ir, llvm, asm, cuda or opencl",
+                                [this](Text v) { form_ = parse_form(v); }, true},
+                               {"--lowered", "", "With --to ir: the kernel after all passes",
+                                [this](Text) { lowered_ = true; }}});
     }
 
     Answer answer(bool json) override { return text_answer(listing(), json); }

@@ -25,9 +25,6 @@ std::chrono::duration<double> parse_timeout(std::string_view text) {
 Engine parse_engine(std::string_view name) {
     const std::optional<Engine> engine = engine_named(name);
     if (!engine) refuse("--engine", "auto, interp, jit, cuda or opencl", name);
-    if (*engine > Engine::Jit)
-        throw LaunchError(
-            fmt::format("error: --engine {} is not available: cuberef has no GPU back end yet", name));
     return *engine;
 }
 
@@ -102,6 +99,8 @@ Flags device_flags(DeviceOptions& device) {
          [&](Text v) { device.bounds = parse_bounds(v); }},
         {"--timeout", "SECONDS", "Stop a launch that runs longer",
          [&](Text v) { device.timeout = parse_timeout(v); }},
+        {"--vendor-math", "", "For CUDA and OpenCL: the vendor's math functions in place of ours",
+         [&](Text) { device.vendor_math = true; }},
         {"--no-cache", "", "Keep compiled code off the disk (none is stored yet)", [](Text) {}},
     };
 }

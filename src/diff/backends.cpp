@@ -1,5 +1,7 @@
 #include <cuberef/backend.hpp>
 
+#include "gpu/support.hpp"
+
 #include <fmt/format.h>
 
 namespace cuberef {
@@ -18,9 +20,12 @@ public:
 
     BackendTraits traits() const override {
         const DeviceOptions& options = device_.options();
-        BackendTraits traits{options.profile, options.plane, options.bounds};
-        if (!options.vendor_math) std::erase(traits.freedoms, Freedom::VendorMath);
-        if (options.engine != Engine::Cuda && options.engine != Engine::OpenCl) traits.freedoms.clear();
+        BackendTraits traits{options.profile, options.plane, options.bounds, {}};
+        if (!gpu::is_gpu(options.engine)) return traits;
+        traits.freedoms = {Freedom::AtomicOrder,
+                           options.vendor_math ? Freedom::VendorMath : Freedom::F64Functions};
+        if (options.vendor_math && options.engine == Engine::Cuda)
+            traits.freedoms.push_back(Freedom::MatrixAccumulation);
         return traits;
     }
 

@@ -1,6 +1,7 @@
 #include "diff/take_freedom.hpp"
 
 #include "ir/float_format.hpp"
+#include "passes/lower_math.hpp"
 #include "passes/lower_matrices.hpp"
 #include "passes/rewriter.hpp"
 #include "runtime/profile.hpp"
@@ -36,6 +37,10 @@ bool is_vendor_math(const Op& op) {
     case Opcode::Div: return is_complex(op.operands[0].scalar());
     default: return info(op.code).tier == Tier::Library;
     }
+}
+
+bool uses_f64_function(const Op& op) {
+    return !op.operands.empty() && passes::rests_on_f64_library(op.code, op.operands[0].scalar());
 }
 
 bool is_product(const Op& op) {
@@ -203,6 +208,7 @@ bool is_affected(const Kernel& kernel, Freedom freedom, const DeviceOptions& dev
     switch (freedom) {
     case Freedom::AtomicOrder: return has_ordered_atomics(kernel);
     case Freedom::VendorMath: return contains(kernel.body, is_vendor_math);
+    case Freedom::F64Functions: return contains(kernel.body, uses_f64_function);
     case Freedom::MatrixAccumulation:
         // A profile with a card's own arithmetic leaves nothing open.
         return runtime::find_profile(device.profile).matrix_rule == passes::MatrixRule::FmaChain &&
@@ -215,8 +221,10 @@ bool is_affected(const Kernel& kernel, Freedom freedom, const DeviceOptions& dev
 Kernel take_freedom(Kernel kernel, Freedom freedom, u32 trial, const TrialLaunch& launch) {
     const Choices choices(trial);
     const auto nudge_math = [&](Builder& builder, const Op& op, const std::vector<Term>& operands) {
-        return choices.nudged(repeat(builder, op, operands),
-                              size_of(op.result().scalar()) < 4 ? narrow_vendor_ulps : vendor_ulps);
+        const unsigned bytes = size_of(component_of(op.result().scalar()));
+        u64 ulps = bytes < 4 ? narrow_vendor_ulps : vendor_ulps;
+        if (freedom == Freedom::F64Functions && bytes < 8) ulps = 1;
+        return choices.nudged(repeat(builder, op, operands), ulps);
     };
     const auto change_nans = [&](Builder& builder, const Op& op, const std::vector<Term>& operands) {
         return repeat(builder, op, {choices.with_other_nans(operands[0])});
@@ -224,6 +232,7 @@ Kernel take_freedom(Kernel kernel, Freedom freedom, u32 trial, const TrialLaunch
     switch (freedom) {
     case Freedom::AtomicOrder: AtomicShuffler(kernel, launch, trial).run(); break;
     case Freedom::VendorMath: passes::replace_ops(kernel, is_vendor_math, nudge_math); break;
+    case Freedom::F64Functions: passes::replace_ops(kernel, uses_f64_function, nudge_math); break;
     case Freedom::MatrixAccumulation: nudge_products(kernel, choices, {launch.dim, launch.plane}); break;
     case Freedom::NanBits: passes::replace_ops(kernel, shows_nan_bits, change_nans); break;
     }

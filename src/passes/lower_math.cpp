@@ -39,6 +39,14 @@ Value lower(Builder& builder, const Op& op, const std::vector<Term>& operands) {
 
 } // namespace
 
+bool rests_on_f64_library(Opcode code, Scalar type) {
+    const bool is_library = info(code).tier == Tier::Library && code != Opcode::Fmod;
+    if (is_complex(type)) return is_library || code == Opcode::Abs || code == Opcode::Sqrt;
+    const bool is_inline = code == Opcode::Exp || code == Opcode::Log || code == Opcode::Sin ||
+                           code == Opcode::Cos || code == Opcode::Tanh;
+    return code == Opcode::Powi || (is_library && (type == Scalar::F64 || !is_inline));
+}
+
 void lower_math(Kernel& kernel) {
     replace_ops(kernel, needs_lowering, lower);
 }

@@ -43,6 +43,11 @@ public:
 
     AtomicOrder run_all() {
         to_scalars();
+        if (options_.for_gpu) {
+            tidy();
+            run("apply_ranges", apply_ranges, specialisation_.units());
+            return atomic_order(kernel_, specialisation_, failures_.parameter);
+        }
         if (options_.optimise) expand_loops();
         // After unrolling, so that a loop's size is judged as written.
         run("lower_math", lower_math);
@@ -86,6 +91,7 @@ private:
     void to_scalars() {
         const OwnMemories own(kernel_);
         reach(Stage::AsWritten);
+        if (!options_.for_gpu) kernel_.value_names.clear();
         run("lower_places", lower_places);
         run("lower_matrices", lower_matrices, specialisation_);
         run("lower_asynchrony", lower_asynchrony, failure_log());

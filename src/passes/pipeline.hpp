@@ -69,6 +69,9 @@ struct PipelineOptions {
     /// Without this the kernel has no log of faults and deadlocks, and a cube that meets one just goes on or
     /// ends.
     bool logs_failures = true;
+    /// Stops where a GPU's compiler takes over: names, loops, local arrays and math functions stay as they
+    /// are, planes are not ordered, and NaNs are not yet canonical.
+    bool for_gpu = false;
 };
 
 /// Runs every pass on a verified kernel. Throws `LaunchError` if it grows past a limit.

@@ -7,7 +7,8 @@
 namespace cuberef::passes {
 
 Rewriter::Rewriter(Kernel& kernel)
-    : old_body_(std::move(kernel.body)), extents_(kernel.value_count), builder_(kernel) {
+    : old_body_(std::move(kernel.body)), old_names_(std::move(kernel.value_names)),
+      extents_(kernel.value_count), builder_(kernel) {
     replacements_.reserve(extents_.size());
     kernel.value_names.clear();
 }
@@ -66,6 +67,9 @@ Values Rewriter::mapped(const Values& old) const {
 void Rewriter::bind(Value old, std::span<const Value> replacement) {
     extents_[old.id()] = {static_cast<u32>(replacements_.size()), static_cast<u32>(replacement.size())};
     replacements_.insert(replacements_.end(), replacement.begin(), replacement.end());
+    if (old_names_.empty() || !old_names_.contains(old.id())) return;
+    for (const Value value : replacement)
+        if (!value.is_constant) kernel().value_names.try_emplace(value.id(), old_names_[old.id()]);
 }
 
 void Rewriter::bind(const Values& old, const Values& replacement) {

@@ -60,6 +60,8 @@ private:
     Types converted(const Values& old) const;
 
     Region old_body_;
+    /// What stands for a named value inherits its name.
+    std::unordered_map<u32, std::string> old_names_;
     std::vector<Extent> extents_;
     Values replacements_;
     Builder builder_;

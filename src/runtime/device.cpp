@@ -1,8 +1,10 @@
 #include <cuberef/device.hpp>
 
 #include "check/marks.hpp"
+#include "gpu/support.hpp"
 #include "jit/jit.hpp"
 #include "runtime/checked_runner.hpp"
+#include "runtime/gpu_launch.hpp"
 #include "runtime/profile.hpp"
 #include "runtime/tensor_arguments.hpp"
 #include "text/text.hpp"
@@ -35,6 +37,7 @@ DeviceOptions completed(DeviceOptions options) {
         throw LaunchError("error: the checker runs on the interpreter, so the engine must be auto or interp");
     if (options.check && options.bounds == Bounds::Unchecked) options.bounds = Bounds::Checked;
     if (options.engine == Engine::Jit) jit::require();
+    if (gpu::is_gpu(options.engine)) gpu::driver_for(options.engine);
     return options;
 }
 
@@ -66,6 +69,7 @@ std::string lowered_text(ir::Kernel kernel, passes::Specialisation specialisatio
 } // namespace
 
 bool is_available(Engine engine) {
+    if (gpu::is_gpu(engine)) return gpu::has_device(engine);
     return engine != Engine::Jit || jit::is_built();
 }
 
@@ -105,6 +109,10 @@ public:
         wanted.large_buffers = bindings.largest_bytes() > ir::limits::array_bytes;
         wanted.exceeds_caches = bindings.largest_bytes() >= cache_bytes;
 
+        if (gpu::is_gpu(options.engine)) {
+            if (runs) expose_outputs(kernel, arguments);
+            return launch_on_gpu(state, wanted, options, bindings, cubes, runs, cancel);
+        }
         LaunchReport report;
         if (options.check) {
             const check::Subject subject{
@@ -153,6 +161,10 @@ std::string Device::listing(const Kernel& kernel, Dim3 dim, Listing form, Dim3,
     check_limits(state_->profile, kernel.ir(), kernel.ir().cluster, dim);
     kernel.state_->check_features(state_->profile);
     if (form == Listing::Lowered) return lowered_text(kernel.ir(), state_->specialisation(dim));
+    if (form == Listing::Cuda || form == Listing::OpenCl) {
+        const gpu::Language language = form == Listing::Cuda ? gpu::Language::Cuda : gpu::Language::OpenCl;
+        return gpu::emit(kernel.ir(), gpu::target_for(language, state_->specialisation(dim), options())).text;
+    }
     passes::Lowered lowered = passes::lower(kernel.ir(), state_->specialisation(dim));
     passes::defer_atomics(lowered);
     return form == Listing::Llvm ? jit::llvm_listing(lowered) : jit::assembly_listing(lowered);

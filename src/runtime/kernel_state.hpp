@@ -3,6 +3,7 @@
 #include "check/plan.hpp"
 #include "check/sites.hpp"
 #include "engine/executable.hpp"
+#include "gpu/program.hpp"
 #include "passes/defer_atomics.hpp"
 #include "runtime/profile.hpp"
 
@@ -73,6 +74,7 @@ public:
     Variant& variant(const passes::Specialisation& specialisation, Seconds& compile_time);
     CheckedVariant& checked_variant(const passes::Specialisation& specialisation, const check::Plan& plan,
                                     Seconds& compile_time);
+    gpu::Programs& gpu_programs() { return gpu_programs_; }
 
 private:
     ir::Kernel kernel_;
@@ -80,6 +82,7 @@ private:
     std::mutex mutex_;
     std::list<Variant> variants_;
     std::list<CheckedVariant> checked_variants_;
+    gpu::Programs gpu_programs_;
     std::vector<const Profile*> suitable_;
 };
 

@@ -18,7 +18,7 @@ TEST_F(Command, WrongUsage) {
              {"run scale.cube --fast", "not expected: --fast"},
              {"run scale.cube --threads", "--threads: 1 required N missing"},
              {"emit scale.cube", "--to is required"},
-             {"emit scale.cube --to c", "--to takes ir, llvm or asm, not `c`"},
+             {"emit scale.cube --to c", "--to takes ir, llvm, asm, cuda or opencl, not `c`"},
              {"emit scale.cube --to asm --lowered", "--lowered goes with --to ir"},
          })
         expect_failure(arguments, 2, message);
@@ -95,13 +95,14 @@ TEST_F(Command, LaunchesThatCannotRun) {
              {"scale.cube --dim 1025", "1025 units per cube is over the default profile's limit of 1024"},
              {"scale.cube --profile webgpu --cubes 1,65536", "65536 cubes along y is over"},
              {"scale.cube --arg 'x=zeros(1_000_000_000_000_000)'", "does not fit the machine's"},
-             {"scale.cube --engine cuda", "--engine cuda is not available"},
-             {"scale.cube --engine opencl", "--engine opencl is not available"},
              {"shared.cube", "bytes of shared memory is over"},
              {"spin.cube --timeout 0.05", "the launch passed its timeout"},
          })
         expect_failure("run --out new/result " + arguments, 3, message);
-    expect_failure("emit scale.cube --to cuda", 3, "--to cuda is not available");
+    expect_failure("run scale.cube --engine cuda", 3, "there is no CUDA device",
+                   "export CUDA_VISIBLE_DEVICES=");
+    expect_failure("run scale.cube --engine opencl", 3, "there is no OpenCL device",
+                   "export OCL_ICD_VENDORS=.");
 }
 
 // Were the folder tried only after the launch, these would end in the timeout.

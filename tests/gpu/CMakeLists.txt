@@ -1,0 +1,1 @@
+cuberef_test(gpu)
