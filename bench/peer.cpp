@@ -82,6 +82,19 @@ std::string text_of(const fs::path& file) {
     return text.str();
 }
 
+/// A file that starts with KERNEL is in shorthand, and stands for both NAME.cl and NAME.int.cl.
+std::string program_text(const fs::path& source, Dim3 dim) {
+    const bool with_int = !fs::exists(source);
+    std::string text = text_of(with_int ? source.parent_path() / source.stem().stem() += ".cl" : source);
+    if (!text.starts_with("KERNEL")) return text;
+    return fmt::format("typedef {} Index;\n"
+                       "#define KERNEL __kernel __attribute__((reqd_work_group_size({}, {}, {})))\n"
+                       "#define IN(T, name) __global const T* restrict name, Index name##_len\n"
+                       "#define OUT(T, name) __global T* restrict name, Index name##_len\n"
+                       "#define SYNC barrier(CLK_LOCAL_MEM_FENCE)\n{}",
+                       with_int ? "int" : "uint", dim.x, dim.y, dim.z, text);
+}
+
 class Peer : public Contender {
 public:
     /// `command` is what starts the runner in the peer's environment.
@@ -99,16 +112,15 @@ public:
     std::string version() const override { return version_; }
 
     std::vector<fs::path> sources(const fs::path& cube_file) const override {
-        std::vector<fs::path> found;
-        for (const char* suffix : {".cl", ".int.cl"})
-            if (fs::path file = cube_file.parent_path() / "opencl" / cube_file.stem() += suffix;
-                fs::exists(file))
-                found.push_back(std::move(file));
-        return found;
+        const fs::path plain = cube_file.parent_path() / "opencl" / cube_file.stem() += ".cl";
+        if (!fs::exists(plain)) return {};
+        const fs::path with_int = fs::path(plain).replace_extension(".int.cl");
+        if (fs::exists(with_int) || text_of(plain).starts_with("KERNEL")) return {plain, with_int};
+        return {plain};
     }
 
     Entry start(const fs::path& source, const Workload& workload, Outputs& outputs) override {
-        const double compile_time = load(text_of(source), workload, workload.cubes, outputs);
+        const double compile_time = load(program_text(source, workload.dim), workload, workload.cubes, outputs);
         return {source.filename(), compile_time,
                 [this, number = started_ - 1, cubes = workload.cubes] { return time(number, cubes); }};
     }
@@ -191,7 +203,7 @@ public:
                         all.x, all.y, all.z);
         const Dim3 fewest(std::min(all.x, std::max(1U, std::thread::hardware_concurrency())));
         Outputs unused;
-        const double compile_time = load(geometry + text_of(source), workload, fewest, unused);
+        const double compile_time = load(geometry + program_text(source, workload.dim), workload, fewest, unused);
         const double base = time(0, fewest);
         Dim3 sample = fewest;
         double taken = base;
