@@ -56,8 +56,8 @@ private:
 } // namespace
 
 std::unique_ptr<Contender> make_engine(const std::string& name) {
-    return std::make_unique<OwnEngine>(
-        DeviceOptions{.engine = name == "jit" ? Engine::Jit : Engine::Interp, .check = name == "check"});
+    return std::make_unique<OwnEngine>(DeviceOptions{
+        .engine = name == "jit" ? Engine::Jit : Engine::Interp, .cache = false, .check = name == "check"});
 }
 
 } // namespace cuberef::bench

@@ -120,7 +120,8 @@ public:
     }
 
     Entry start(const fs::path& source, const Workload& workload, Outputs& outputs) override {
-        const double compile_time = load(program_text(source, workload.dim), workload, workload.cubes, outputs);
+        const double compile_time =
+            load(program_text(source, workload.dim), workload, workload.cubes, outputs);
         return {source.filename(), compile_time,
                 [this, number = started_ - 1, cubes = workload.cubes] { return time(number, cubes); }};
     }
@@ -203,7 +204,8 @@ public:
                         all.x, all.y, all.z);
         const Dim3 fewest(std::min(all.x, std::max(1U, std::thread::hardware_concurrency())));
         Outputs unused;
-        const double compile_time = load(geometry + program_text(source, workload.dim), workload, fewest, unused);
+        const double compile_time =
+            load(geometry + program_text(source, workload.dim), workload, fewest, unused);
         const double base = time(0, fewest);
         Dim3 sample = fewest;
         double taken = base;

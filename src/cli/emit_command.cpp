@@ -41,6 +41,11 @@ private:
             return text::print(program.kernel().ir()) + program.launch_block();
 
         const Dim3 dim = request_.dim_of(program);
+        if (const std::optional<Dim3> cubes = program.cubes();
+            cubes && request_.device.specialise && (form_ == Listing::Llvm || form_ == Listing::Assembly)) {
+            const std::vector<RawBuffer> inputs = program.make_inputs();
+            return device.listing(program.kernel(), dim, form_, *cubes, program.arguments(inputs));
+        }
         if (!lowered_) return device.listing(program.kernel(), dim, form_);
         return fmt::format("// Lowered for --dim {},{},{} and --plane {}: run it with the same.\n", dim.x,
                            dim.y, dim.z, device.options().plane) +

@@ -101,7 +101,10 @@ Flags device_flags(DeviceOptions& device) {
          [&](Text v) { device.timeout = parse_timeout(v); }},
         {"--vendor-math", "", "For CUDA and OpenCL: the vendor's math functions in place of ours",
          [&](Text) { device.vendor_math = true; }},
-        {"--no-cache", "", "Keep compiled code off the disk (none is stored yet)", [](Text) {}},
+        {"--no-cache", "", "Neither read nor write the cache of compiled code",
+         [&](Text) { device.cache = false; }},
+        {"--no-specialise", "", "Compile for any arguments, lengths and cube count",
+         [&](Text) { device.specialise = false; }},
     };
 }
 

@@ -150,9 +150,9 @@ struct Op {
     /// of this type, whatever the memory's own element is. LoadLanes and StoreLanes may hold an 8- or
     /// 16-bit integer lane in the 32-bit integer of the same signedness.
     Type type{};
-    /// For an access: a stray index reads 0 and writes nothing. Without it, the index of every active
-    /// unit is in range, or the user has asked for no checks.
+    /// For an access: a stray index reads 0 and writes nothing. Without it, none strays or checks are off.
     /// For a Reinterpret of a float: which NaN it is cannot show, so it need not be the canonical one.
+    /// For a Loop: it is sure to end soon. For an If: it chooses between versions (passes/interior.hpp).
     bool guarded = false;
     /// For a loop: `#[unroll]`.
     bool unroll = false;

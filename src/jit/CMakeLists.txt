@@ -5,7 +5,11 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "absent\\.cpp$")
-add_library(cuberef_jit OBJECT ${sources})
+file(GLOB deciding CONFIGURE_DEPENDS *pp ../passes/*pp ../ir/*pp ../engine/*pp ../../include/cuberef/ops.*)
+add_custom_command(OUTPUT source_digest.cc DEPENDS ${deciding} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} "-DFILES=${deciding}" -DOUTPUT=source_digest.cc
+                           -P ${CMAKE_CURRENT_SOURCE_DIR}/source_digest.cmake)
+add_library(cuberef_jit OBJECT ${sources} source_digest.cc)
 target_include_directories(cuberef_jit PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(cuberef_jit SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 if(NOT LLVM_ENABLE_RTTI)

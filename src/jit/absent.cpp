@@ -19,9 +19,13 @@ bool is_built() {
 void require() {
     refuse();
 }
-std::unique_ptr<engine::Executable> compile(const passes::Lowered&) {
+std::unique_ptr<engine::Executable> compile(const passes::Lowered&, const DeviceOptions&) {
     refuse();
 }
+bool is_cached(const passes::Lowered&, const DeviceOptions&) {
+    return false;
+}
+
 std::string llvm_listing(const passes::Lowered&) {
     refuse();
 }

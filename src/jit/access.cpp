@@ -26,7 +26,8 @@ Access::Access(Gang& owner, const ir::Op& access, u32 which)
     : gang(owner), code(owner.code), op(access), part(which), lane_type(code.type_of(op.type.scalar)),
       lanes(op.type.lanes),
       // A view may be of a wider type than the memory was aligned for.
-      alignment(1), array_(owner.cube.array(op.target)) {}
+      alignment(1), array_(owner.cube.array(op.target)),
+      step_(op.index_bytes == 0 ? lanes : op.index_bytes / size_of(op.type.scalar)) {}
 
 llvm::Value* Access::in_range(llvm::Value* index) const {
     llvm::Value* length = code.CreateTrunc(code.CreateUDiv(array_.bytes, code.getInt64(op.type.bytes())),
@@ -63,16 +64,63 @@ llvm::Value* Access::address(Biased index, u32 span, u32 lane) const {
             index.bias = 1 - i64{span};
         }
     }
-    llvm::Value* element = code.CreateGEP(llvm::ArrayType::get(lane_type, lanes), array_.data, wide);
-    return code.CreateGEP(lane_type, element, code.getInt64(static_cast<u64>(index.bias) * lanes + lane));
+    llvm::Value* element = code.CreateGEP(llvm::ArrayType::get(lane_type, step_), array_.data, wide);
+    return code.CreateGEP(lane_type, element, code.getInt64(static_cast<u64>(index.bias) * step_ + lane));
 }
 
 llvm::Value* Access::addresses(u32 lane) const {
     llvm::Value* scalars = gang.vector(index(), part);
     scalars = code.CreateZExtOrTrunc(
         scalars, Code::shaped_like(scalars, code.getIntNTy(has_short_offsets() ? 32 : 64)));
-    if (lanes > 1) scalars = code.CreateMul(scalars, Code::like(scalars, lanes));
+    if (step_ > 1) scalars = code.CreateMul(scalars, Code::like(scalars, step_));
     return code.CreateGEP(lane_type, code.CreateGEP(lane_type, array_.data, code.getInt64(lane)), scalars);
+}
+
+LlvmValues Access::pointers(llvm::Value* mask, llvm::Value* idle) const {
+    llvm::Value* all = code.where(mask, addresses(0), code.CreateVectorSplat(gang.width, idle));
+    llvm::Value* list = code.temporary(all->getType(), 0);
+    code.CreateStore(all, list, true);
+    LlvmValues each;
+    for (u32 unit = 0; unit < gang.width; ++unit)
+        each.push_back(
+            code.CreateLoad(code.getPtrTy(), code.CreateConstGEP1_32(code.getPtrTy(), list, unit), true));
+    return each;
+}
+
+LlvmValues Access::unpacked(const LlvmValues& columns) const {
+    llvm::Type* held = Code::vector_of(code.type_of(op.result().scalar()), gang.width);
+    const bool sign = is_signed(op.type.scalar);
+    const u32 bits = bit_width(op.type.scalar);
+    const u32 packed = lanes / columns.size();
+    LlvmValues values;
+    for (u32 lane = 0; lane < lanes; ++lane) {
+        llvm::Value* value = columns[lane / packed];
+        if (packed > 1) {
+            value = code.CreateShl(value, 32 - bits * (1 + lane % packed));
+            value = sign ? code.CreateAShr(value, 32 - bits) : code.CreateLShr(value, 32 - bits);
+        }
+        values.push_back(value->getType() == held ? value : code.CreateIntCast(value, held, sign));
+    }
+    return values;
+}
+
+u64 Access::known_length() const {
+    return gang.cube.kernel().memories[op.target].bytes() / op.type.bytes();
+}
+
+std::optional<Gang> Access::in_groups(llvm::Value* active) const {
+    constexpr u32 smallest = 4;
+    if (!gang.is_scalar(index())) return std::nullopt;
+    if (const std::optional<Window> whole = known_window(); whole && whole->span <= gang.width)
+        return std::nullopt;
+    for (u32 size = gang.width / 2; size >= smallest; size /= 2) {
+        const std::optional<i64> stride = gang.shape(index()).stride_over(size);
+        if (stride != 1 && (stride != 0 || !is_load(op.code))) continue;
+        Gang groups(gang.cube, size, gang.width / size, nullptr, code.recut({active}, size));
+        groups.define(index(), llvm::SmallVector<Biased, 4>{gang.biased(index(), part)});
+        return groups;
+    }
+    return std::nullopt;
 }
 
 std::optional<Window> Access::known_window() const {
@@ -192,6 +240,19 @@ void Access::for_each_unit(bool unrolled,
     llvm::Value* active = guarded(gang.mask[part]);
     code.either(unrolled ? code.all(active) : code.getFalse(), in_a_row,
                 [&] { code.for_each_set_bit(code.bits_of(active), visit); });
+}
+
+llvm::Value* Access::load(llvm::Type* type, llvm::Value* address, llvm::Value* mask) const {
+    if (mask == nullptr || Code::is_full(mask))
+        return tagged(code.CreateAlignedLoad(type, address, alignment));
+    return tagged(code.CreateMaskedLoad(type, address, alignment, mask, llvm::Constant::getNullValue(type)));
+}
+
+void Access::store(llvm::Value* value, llvm::Value* address, llvm::Value* mask) const {
+    if (mask == nullptr || Code::is_full(mask))
+        tagged(code.CreateAlignedStore(value, address, alignment));
+    else
+        tagged(code.CreateMaskedStore(value, address, alignment, mask));
 }
 
 llvm::Instruction* Access::tagged(llvm::Instruction* instruction) const {

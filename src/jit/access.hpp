@@ -46,6 +46,11 @@ public:
     /// A vector of pointers, right for the units that are in range.
     llvm::Value* addresses(u32 lane) const;
 
+    /// Each unit's address as a scalar, and `idle` for those outside `mask`.
+    LlvmValues pointers(llvm::Value* mask, llvm::Value* idle) const;
+    /// How many elements there are, or 0 if that is known only at run time.
+    u64 known_length() const;
+
     /// The window, if the index's shape shows that there is a small one. Its `order`, if any, is its own
     /// inverse.
     std::optional<Window> known_window() const;
@@ -59,6 +64,14 @@ public:
     /// in ascending order. With `unrolled`, there is also a copy without a loop for when that is all of them.
     void for_each_unit(bool unrolled,
                        llvm::function_ref<void(llvm::Value*, llvm::ArrayRef<llvm::Value*>)> act) const;
+    /// Where a mask is given, its other lanes are not touched, and read as zero.
+    llvm::Value* load(llvm::Type* type, llvm::Value* address, llvm::Value* mask = nullptr) const;
+    void store(llvm::Value* value, llvm::Value* address, llvm::Value* mask = nullptr) const;
+    /// A vector for each lane as it is held, from as many or from fewer of 32-bit words that pack them.
+    LlvmValues unpacked(const LlvmValues& columns) const;
+    /// If the index has no narrow window but has one in each of a few groups of units, as in the rows of a
+    /// narrow cube: a gang with a part for each group, which knows the index alone.
+    std::optional<Gang> in_groups(llvm::Value* active) const;
     /// Marks a load or store with its memory.
     llvm::Instruction* tagged(llvm::Instruction* instruction) const;
 
@@ -68,6 +81,16 @@ private:
     std::pair<llvm::Value*, Biased> split_index() const;
 
     const Array& array_;
+    /// The lanes in one step of the index.
+    u32 step_;
 };
+
+/// Asks the caches for what a later cube will want in place of this window, which lies at `address`.
+void prefetch_later(const Access& at, const Window& window, llvm::Value* address);
+
+/// One access for each unit, whose element must be in range if it is active. The first gives a vector for
+/// each lane.
+LlvmValues load_rows(Gang& gang, const ir::Op& op, u32 part, llvm::Value* active);
+void store_rows(Gang& gang, const ir::Op& op, u32 part);
 
 } // namespace cuberef::jit

@@ -44,6 +44,13 @@ bool Code::is_full(llvm::Value* mask) {
     return known != nullptr && known->isAllOnesValue();
 }
 
+std::optional<u32> Code::only_lane(llvm::Value* mask) {
+    const auto* known = llvm::dyn_cast<llvm::ConstantVector>(mask);
+    const auto is_set = [](const llvm::Use& lane) { return is_full(lane.get()); };
+    if (known == nullptr || llvm::count_if(known->operands(), is_set) != 1) return std::nullopt;
+    return llvm::find_if(known->operands(), is_set)->getOperandNo();
+}
+
 llvm::Value* Code::both(llvm::Value* a, llvm::Value* b) {
     if (is_full(a) || is_full(b)) return is_full(a) ? b : a;
     return CreateAnd(a, b);
@@ -106,6 +113,73 @@ bool Code::permutes_quickly(llvm::Type* element, u32 lanes) const {
 
 llvm::Value* Code::concatenate(llvm::ArrayRef<llvm::Value*> vectors) {
     return vectors.size() == 1 ? vectors.front() : llvm::concatenateVectors(*this, vectors);
+}
+
+llvm::Value* Code::look_up(llvm::ArrayRef<llvm::Value*> table, llvm::Value* sources) {
+    if (table.size() == 1) return permute(table[0], sources);
+    llvm::Type* words = sources->getType();
+    if (table.size() == 2 && lanes_of(sources) == 16)
+        return CreateBitCast(
+            CreateIntrinsic(words, llvm::Intrinsic::x86_avx512_vpermi2var_d_512,
+                            {CreateBitCast(table[0], words), sources, CreateBitCast(table[1], words)}),
+            table[0]->getType());
+    const std::size_t half = std::bit_ceil(table.size()) / 2;
+    llvm::Value* lower = look_up(table.take_front(half), sources);
+    llvm::Value* upper = look_up(table.drop_front(half), sources);
+    return CreateSelect(CreateIsNull(CreateAnd(sources, half * lanes_of(sources))), lower, upper);
+}
+
+llvm::Value* Code::slice(llvm::Value* vector, u32 first, u32 lanes) {
+    if (lanes == lanes_of(vector)) return vector;
+    return CreateShuffleVector(vector, llvm::createSequentialMask(first, lanes, 0));
+}
+
+LlvmValues Code::recut(llvm::ArrayRef<llvm::Value*> vectors, u32 lanes) {
+    const u32 each = lanes_of(vectors[0]);
+    LlvmValues result;
+    for (u32 first = 0; first < each * vectors.size(); first += lanes)
+        result.push_back(lanes <= each ? slice(vectors[first / each], first % each, lanes)
+                                       : concatenate(vectors.slice(first / each, lanes / each)));
+    return result;
+}
+
+// For a power of two, each round parts the even elements from the odd ones.
+LlvmValues Code::deinterleave(LlvmValues vectors, u32 count) {
+    const u32 lanes = lanes_of(vectors[0]) * vectors.size() / count;
+    if (!std::has_single_bit(count)) {
+        llvm::Value* records = concatenate(vectors);
+        vectors.resize(count);
+        for (u32 field = 0; field < count; ++field)
+            vectors[field] = CreateShuffleVector(records, llvm::createStrideMask(field, count, lanes));
+        return vectors;
+    }
+    vectors = recut(vectors, lanes);
+    for (u32 round = 1; round < count; round *= 2) {
+        LlvmValues parted;
+        for (const u32 odd : {0, 1})
+            for (u32 i = 0; i < count; i += 2)
+                parted.push_back(
+                    CreateShuffleVector(vectors[i], vectors[i + 1], llvm::createStrideMask(odd, 2, lanes)));
+        vectors = std::move(parted);
+    }
+    return vectors;
+}
+
+LlvmValues Code::interleave(LlvmValues fields) {
+    const u32 count = fields.size();
+    const u32 lanes = lanes_of(fields[0]);
+    if (!std::has_single_bit(count))
+        return recut({CreateShuffleVector(concatenate(fields), llvm::createInterleaveMask(lanes, count))},
+                     lanes);
+    const llvm::SmallVector<int, 16> zipped = llvm::createInterleaveMask(lanes, 2);
+    for (u32 round = 1; round < count; round *= 2) {
+        LlvmValues joined;
+        for (u32 i = 0; i < count; ++i)
+            joined.push_back(CreateShuffleVector(fields[i / 2], fields[(count + i) / 2],
+                                                 llvm::ArrayRef(zipped).slice(i % 2 * lanes, lanes)));
+        fields = std::move(joined);
+    }
+    return fields;
 }
 
 llvm::AllocaInst* Code::stack(llvm::Type* type) {

@@ -46,6 +46,9 @@ public:
     /// Whether a mask is known now to be all true.
     static bool is_full(llvm::Value* mask);
 
+    /// The one true lane of a mask, if that is known now.
+    static std::optional<u32> only_lane(llvm::Value* mask);
+
     /// These two leave a full mask out, so that what is known of masks stays known.
     llvm::Value* both(llvm::Value* a, llvm::Value* b);
     llvm::Value* where(llvm::Value* mask, llvm::Value* value, llvm::Value* otherwise);
@@ -57,7 +60,16 @@ public:
     /// The same with i32 lane numbers that are known only at run time, and are taken modulo the width.
     llvm::Value* permute(llvm::Value* vector, llvm::Value* sources);
     bool permutes_quickly(llvm::Type* element, u32 lanes) const;
+    /// Each lane's entry of a table of 32-bit vectors, if `permutes_quickly`. Other lane numbers give
+    /// anything.
+    llvm::Value* look_up(llvm::ArrayRef<llvm::Value*> table, llvm::Value* sources);
     llvm::Value* concatenate(llvm::ArrayRef<llvm::Value*> vectors);
+    llvm::Value* slice(llvm::Value* vector, u32 first, u32 lanes);
+    /// The same elements in the same order, in vectors of `lanes`, a multiple or a divisor of theirs.
+    LlvmValues recut(llvm::ArrayRef<llvm::Value*> vectors, u32 lanes);
+    /// From vectors that hold records of `count` fields end to end to a vector for each field, and back.
+    LlvmValues deinterleave(LlvmValues vectors, u32 count);
+    LlvmValues interleave(LlvmValues fields);
 
     /// Stack memory, reserved once for the function.
     llvm::AllocaInst* stack(llvm::Type* type);

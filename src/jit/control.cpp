@@ -17,9 +17,14 @@ LlvmValues emit_side(Gang& gang, const ir::Op& branch, std::size_t side) {
 LlvmValues emit_masked_side(Gang& gang, const ir::Op& branch, std::size_t side) {
     if (branch.regions[side].ops.empty()) return emit_side(gang, branch, side);
     const Mask outer = std::exchange(gang.mask, gang.narrowed(branch.operands[0], side == 0));
-    LlvmValues held = gang.code.choose(
-        gang.any_active(gang.mask), [&] { return emit_side(gang, branch, side); },
-        [&] { return gang.zeros_for(branch.results); });
+    // A call spills every vector, which LLVM keeps out of the other path only if that is the likely one.
+    const bool calls = llvm::any_of(branch.regions[side].ops,
+                                    [](const ir::Op& op) { return info(op.code).tier == ir::Tier::Library; });
+    const auto run = [&] { return emit_side(gang, branch, side); };
+    const auto skip = [&] { return gang.zeros_for(branch.results); };
+    llvm::Value* any = gang.any_active(gang.mask);
+    LlvmValues held = calls ? gang.code.choose(gang.code.CreateNot(any), skip, run, true)
+                            : gang.code.choose(any, run, skip);
     gang.mask = outer;
     return held;
 }
@@ -71,11 +76,13 @@ public:
 
     void emit() {
         const Mask outer = gang_.mask;
+        const bool ends_soon = loop_.guarded;
+        if (ends_soon) gang_.cube.poll(loop_.location);
         head_.jump(carried(loop_.operands));
         receive(head_.enter());
         for (const ir::Op& op : body_.ops)
             op.code == Opcode::BreakIf ? leave(op) : emit_op(gang_, op);
-        gang_.cube.poll(loop_.location);
+        if (!ends_soon) gang_.cube.poll(loop_.location);
         head_.jump(carried(body_.yields));
 
         const LlvmValues results = exit_.enter();

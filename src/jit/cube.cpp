@@ -61,7 +61,7 @@ Array Cube::bind(u32 number) {
             return code.CreatePtrAdd(bindings, code.getInt64(number * sizeof(engine::Binding) + offset));
         };
         array.data = code.CreateLoad(code.getPtrTy(), field(offsetof(engine::Binding, data)));
-        if (memory.space == ir::Space::Global)
+        if (memory.length == 0)
             array.bytes = code.CreateLoad(code.getInt64Ty(), field(offsetof(engine::Binding, bytes)));
     } else if (memory.space == ir::Space::Constant) {
         const llvm::ArrayRef bytes(reinterpret_cast<const u8*>(memory.data.data()), memory.data.size());

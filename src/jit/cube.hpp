@@ -3,6 +3,8 @@
 #include "jit/code.hpp"
 #include "jit/schedule.hpp"
 
+#include <set>
+
 namespace cuberef::jit {
 
 /// One memory of the kernel, as compiled code sees it.
@@ -21,6 +23,8 @@ public:
 
     Code& code;
     const Schedule& schedule;
+    /// Cache lines, each as a memory, an index and a distance from that.
+    std::set<std::tuple<u32, llvm::Value*, u64>> prefetched;
 
     const ir::Kernel& kernel() const { return schedule.lowered.kernel; }
     const passes::Specialisation& specialisation() const { return schedule.lowered.specialisation; }

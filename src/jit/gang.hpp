@@ -41,6 +41,7 @@ public:
     /// The same in all units of the gang, so that it can decide a real branch.
     bool is_uniform(ir::Value value) const { return shape(value).is_uniform_over(units()); }
     llvm::SmallVector<u32, 4> leaders(ir::Value value) const;
+    u32 leader_of(ir::Value value, u32 part) const { return part & leader_bits(shape(value)); }
 
     bool can_read(ir::Value value) const {
         return cube.schedule.home(value) == Home::Cube || held_.contains(value.id());

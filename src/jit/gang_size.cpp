@@ -1,5 +1,6 @@
 #include "jit/gang_size.hpp"
 
+#include "jit/schedule.hpp"
 #include "passes/cooperation.hpp"
 
 #include <algorithm>
@@ -13,8 +14,10 @@ using namespace ir;
 constexpr u32 most_parts = 4;
 /// Compile time follows the number of vector ops, so larger bodies get fewer parts.
 constexpr std::size_t vector_op_budget = 640;
+constexpr std::size_t short_segment = 32;
 constexpr std::size_t large_kernel = 4096;
 constexpr std::size_t scattered_access_size = 12;
+constexpr std::size_t merged_lane_size = 6;
 
 /// Counts the vector registers that one part keeps busy.
 class Pressure {
@@ -24,11 +27,13 @@ public:
     void add(const Op& op) {
         const u32 start = ++now_;
         if (is_access(op.code))
-            size_ += shapes_[op.operands[0]].is_affine_over(width_) ? op.type.lanes : scattered_access_size;
+            size_ += op.index_bytes != 0                              ? merged_lane_size * op.type.lanes
+                     : shapes_[op.operands[0]].is_affine_over(width_) ? op.type.lanes
+                                                                      : scattered_access_size;
         size_ += std::ranges::count_if(op.results, [&](Value result) { return is_vector(result); });
         use(op.operands);
         const std::size_t first_use = uses_.size();
-        for (const Region& region : op.regions) {
+        for (const Region& region : std::span(op.regions).first(is_versioned(op) ? 1 : op.regions.size())) {
             define(region.arguments);
             for (const Op& inner : region.ops)
                 add(inner);
@@ -95,22 +100,31 @@ private:
 
 } // namespace
 
+u32 least_parts(const passes::Lowered& lowered, u32 width, std::span<const Op* const> ops) {
+    const auto joins_plane = [](const Op* op) { return contains(*op, passes::needs_whole_plane); };
+    if (!lowered.order.planes && std::ranges::none_of(ops, joins_plane)) return 1;
+    const passes::Specialisation& geometry = lowered.specialisation;
+    return std::max(1U, std::min(geometry.plane, std::bit_ceil(geometry.units())) / width);
+}
+
 u32 choose_parts(const passes::Lowered& lowered, const passes::Shapes& shapes, const Target& target,
                  u32 width, std::span<const Op* const> ops) {
-    const u32 units = lowered.specialisation.units();
-    const u32 per_plane = std::max(1U, std::min(lowered.specialisation.plane, std::bit_ceil(units)) / width);
-    if (lowered.order.planes) return per_plane;
-
+    u32 parts = least_parts(lowered, width, ops);
+    if (lowered.order.planes || lowered.kernel.value_count > large_kernel) return parts;
     Pressure pressure(shapes, width);
-    u32 parts = 1;
-    for (const Op* op : ops) {
+    for (const Op* op : ops)
         pressure.add(*op);
-        if (contains(*op, passes::needs_whole_plane)) parts = per_plane;
-    }
-    if (lowered.kernel.value_count > large_kernel) return parts;
+    const u32 units = lowered.specialisation.units();
     const u32 vectors = (units + width - 1) / width;
     const u32 registers = pressure.peak();
-    while (width > 1 && parts < most_parts && vectors % (2 * parts) == 0 &&
+    // Between barriers, straight code is short, and the CPU overlaps one gang's with the next's.
+    const auto loops = [](const Op* op) {
+        return contains(*op, [](const Op& inner) { return inner.code == Opcode::Loop; });
+    };
+    const bool is_short = pressure.vector_ops() < short_segment && std::ranges::none_of(ops, loops) &&
+                          contains(lowered.kernel.body, passes::is_barrier);
+    const u32 most = is_short ? 2 : most_parts;
+    while (width > 1 && parts < most && vectors % (2 * parts) == 0 &&
            2 * parts * registers <= target.registers && 2 * parts * pressure.vector_ops() <= vector_op_budget)
         parts *= 2;
     return parts;

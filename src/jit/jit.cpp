@@ -14,14 +14,14 @@ namespace {
 /// A kernel as optimised LLVM IR.
 struct Compilation {
     Compilation(const passes::Lowered& source, bool readable)
-        : lowered(passes::with_whole_rows(source, machine.target().lanes)),
-          schedule(lowered, machine.target()), module(machine.new_module(context)) {
+        : lowered(passes::for_vectors(source, machine.target().lanes)), schedule(lowered, machine.target()),
+          module(machine.new_module(context)) {
         context.setDiscardValueNames(!readable);
         generate(*module, schedule, machine.target());
         machine.optimise(*module);
     }
 
-    Machine machine;
+    const Machine& machine = Machine::of_this_thread();
     passes::Lowered lowered;
     Schedule schedule;
     llvm::LLVMContext context;
@@ -36,9 +36,18 @@ bool is_built() {
 
 void require() {}
 
-std::unique_ptr<engine::Executable> compile(const passes::Lowered& lowered) {
+std::unique_ptr<engine::Executable> compile(const passes::Lowered& lowered, const DeviceOptions& options) {
+    const CacheEntry entry(options, lowered, Machine::identity());
+    if (const std::optional<Object> cached = entry.read()) return load(*cached);
     const Compilation compilation(lowered, false);
-    return load(compilation.machine.emit(*compilation.module, false), compilation.schedule.scratch_bytes);
+    const Object object{compilation.machine.emit(*compilation.module, false),
+                        compilation.schedule.scratch_bytes};
+    entry.write(object);
+    return load(object);
+}
+
+bool is_cached(const passes::Lowered& lowered, const DeviceOptions& options) {
+    return CacheEntry(options, lowered, Machine::identity()).read().has_value();
 }
 
 std::string llvm_listing(const passes::Lowered& lowered) {
@@ -49,8 +58,7 @@ std::string llvm_listing(const passes::Lowered& lowered) {
 
 std::string assembly_listing(const passes::Lowered& lowered) {
     const Compilation compilation(lowered, true);
-    const llvm::SmallVector<char, 0> text = compilation.machine.emit(*compilation.module, true);
-    return {text.begin(), text.end()};
+    return compilation.machine.emit(*compilation.module, true);
 }
 
 } // namespace cuberef::jit

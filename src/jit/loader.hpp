@@ -1,14 +1,13 @@
 #pragma once
 
 #include "engine/executable.hpp"
-
-#include <llvm/ADT/SmallVector.h>
+#include "jit/cache.hpp"
 
 #include <memory>
 
 namespace cuberef::jit {
 
 /// Links a kernel's object file into the process, as a library of its own that the result unloads.
-std::unique_ptr<engine::Executable> load(llvm::SmallVector<char, 0> object, std::size_t scratch_bytes);
+std::unique_ptr<engine::Executable> load(const Object& object);
 
 } // namespace cuberef::jit

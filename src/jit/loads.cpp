@@ -3,6 +3,11 @@
 namespace cuberef::jit {
 namespace {
 
+/// In vectors. Permuting a short table is as quick as testing for a window, and a long one still beats a
+/// gather.
+constexpr u64 short_table = 4;
+constexpr u64 long_table = 16;
+
 /// Each of these gives one value for each lane of the line.
 class Loader {
 public:
@@ -15,8 +20,11 @@ public:
         if (at_.is_uniform())
             return one_element(gang_.biased(at_.index(), at_.part),
                                at_.op.guarded || !(Code::is_full(active_) || gang_.is_uniform(at_.index())));
+        if (at_.op.index_bytes != 0) return load_rows(gang_, at_.op, at_.part, active_);
+        if (std::optional<Gang> groups = at_.in_groups(active_)) return from_groups(*groups);
         if (const std::optional<Window> window = at_.known_window()) return from_window(*window);
-        if (gang_.is_scalar(at_.index())) return gather();
+        if (const std::optional<u32> unit = Code::only_lane(active_)) return for_one_unit(*unit);
+        if (gang_.is_scalar(at_.index()) || fits_table(short_table)) return gather();
 
         const auto [guess, fits] = at_.guess_window(active_, code_.permutes_quickly(held_type_, gang_.width));
         return code_.choose(fits, [&] { return from_window(guess); }, [&] { return gather(); }, true);
@@ -41,8 +49,16 @@ private:
         if (check) address = code_.where(at_.in_range(gang_.summed(index)), address, gang_.cube.zeros());
         LlvmValues values;
         for (u32 lane = 0; lane < at_.lanes; ++lane)
-            values.push_back(widened(at_.tagged(code_.CreateAlignedLoad(
-                at_.lane_type, code_.CreateConstGEP1_32(at_.lane_type, address, lane), at_.alignment))));
+            values.push_back(
+                widened(at_.load(at_.lane_type, code_.CreateConstGEP1_32(at_.lane_type, address, lane))));
+        return values;
+    }
+
+    LlvmValues for_one_unit(u32 unit) {
+        LlvmValues values = one_element(
+            {code_.CreateExtractElement(gang_.vector(at_.index(), at_.part), unit)}, at_.op.guarded);
+        for (llvm::Value*& value : values)
+            value = code_.CreateVectorSplat(gang_.width, value);
         return values;
     }
 
@@ -59,34 +75,14 @@ private:
             wanted, at_.in_range(code_.CreateAdd(code_.CreateVectorSplat(span, window.start.value), steps)));
     }
 
-    /// Later gangs usually read on from here, and the CPU's own prefetcher stops at each page. It cannot
-    /// fault.
-    void prefetch_after(llvm::Value* address, u64 bytes) {
-        constexpr u64 distance = 2048;
-        constexpr u64 cache_line = 64;
-        if (!gang_.cube.specialisation().exceeds_caches ||
-            gang_.cube.kernel().memories[at_.op.target].space != ir::Space::Global)
-            return;
-        for (u64 offset = 0; offset < bytes; offset += cache_line) {
-            llvm::Value* ahead = code_.CreatePtrAdd(address, code_.getInt64(distance + offset));
-            code_.CreateIntrinsic(
-                code_.getVoidTy(), llvm::Intrinsic::prefetch,
-                {ahead, /*read*/ code_.getInt32(0), /*keep*/ code_.getInt32(3), /*data*/ code_.getInt32(1)});
-        }
-    }
-
     LlvmValues from_window(const Window& window) {
         const u32 span = std::bit_ceil(window.span);
         llvm::Type* type = Code::vector_of(at_.lane_type, span * at_.lanes);
         llvm::Value* address = at_.address(window.start, window.span);
-        prefetch_after(address, u64{window.span} * at_.op.type.bytes());
-        llvm::Value* elements =
-            at_.with_window_mask(window_mask(window, span), [&](llvm::Value* mask) -> LlvmValues {
-                if (Code::is_full(mask))
-                    return {at_.tagged(code_.CreateAlignedLoad(type, address, at_.alignment))};
-                return {at_.tagged(code_.CreateMaskedLoad(type, address, at_.alignment, mask,
-                                                          llvm::Constant::getNullValue(type)))};
-            })[0];
+        prefetch_later(at_, window, address);
+        llvm::Value* elements = at_.with_window_mask(window_mask(window, span), [&](llvm::Value* mask) {
+            return LlvmValues{at_.load(type, address, mask)};
+        })[0];
         LlvmValues values;
         for (u32 lane = 0; lane < at_.lanes; ++lane) {
             values.push_back(widened(code_.shuffle(elements, gang_.width, [&](u32 unit) {
@@ -97,52 +93,62 @@ private:
         return values;
     }
 
+    LlvmValues from_groups(Gang& groups) {
+        std::vector<LlvmValues> pieces(at_.lanes);
+        for (u32 group = 0; group < groups.parts; ++group) {
+            // Groups that read the same elements are all served by their leader's load.
+            const u32 leader = groups.leader_of(at_.op.result(), group);
+            const bool follows = leader != group;
+            const LlvmValues lanes = follows ? LlvmValues{} : Loader(groups, at_.op, group).load();
+            for (u32 lane = 0; lane < at_.lanes; ++lane) {
+                llvm::Value* piece = follows ? pieces[lane][leader] : lanes[lane];
+                pieces[lane].push_back(
+                    piece->getType()->isVectorTy() ? piece : code_.CreateVectorSplat(groups.width, piece));
+            }
+        }
+        LlvmValues values;
+        for (const LlvmValues& lane : pieces)
+            values.push_back(code_.concatenate(lane));
+        return values;
+    }
+
+    bool fits_table(u64 vectors) const {
+        return at_.lanes == 1 && code_.permutes_quickly(at_.lane_type, gang_.width) &&
+               at_.index().scalar() == Scalar::U32 && at_.known_length() > 0 &&
+               at_.known_length() <=
+                   (gang_.width < 16 ? std::min(vectors, short_table) : vectors) * gang_.width;
+    }
+
+    LlvmValues from_table() {
+        LlvmValues table;
+        for (u64 first = 0; first < at_.known_length(); first += gang_.width)
+            table.push_back(at_.load(Code::vector_of(at_.lane_type, gang_.width),
+                                     at_.address({code_.getInt64(first)}),
+                                     Code::lane_constants(code_.getInt1Ty(), gang_.width, [&](u32 i) {
+                                         return first + i < at_.known_length() ? 1 : 0;
+                                     })));
+        llvm::Value* index = gang_.vector(at_.index(), at_.part);
+        llvm::Value* found = code_.look_up(table, index);
+        return {at_.op.guarded ? code_.where(at_.in_range(index), found, Code::zero_like(found)) : found};
+    }
+
     LlvmValues gather() {
+        if (fits_table(long_table)) return from_table();
         llvm::Value* mask = at_.guarded(active_);
-        if (Code::is_full(mask) && gang_.is_scalar(at_.index())) return strided();
-        if (!code_.target().avx2 || size_of(at_.op.type.scalar) < 4 || at_.lanes > 2)
-            return unit_by_unit(mask);
-        llvm::Type* type = Code::vector_of(at_.lane_type, gang_.width);
+        const bool is_word = at_.op.type.bytes() == 4;
+        if (!code_.target().avx2 || (!is_word && (size_of(at_.op.type.scalar) < 4 || at_.lanes > 2)))
+            return load_rows(gang_, at_.op, at_.part, mask);
+        if (is_word && at_.lanes > 1) return at_.unpacked({gathered(code_.getInt32Ty(), 0, mask)});
         LlvmValues values;
         for (u32 lane = 0; lane < at_.lanes; ++lane)
-            values.push_back(at_.tagged(code_.CreateMaskedGather(type, at_.addresses(lane), at_.alignment,
-                                                                 mask, llvm::Constant::getNullValue(type))));
+            values.push_back(gathered(at_.lane_type, lane, mask));
         return values;
     }
 
-    /// Loads each unit's whole element at once, without a branch: units outside `mask` read zeros.
-    LlvmValues unit_by_unit(llvm::Value* mask) {
-        llvm::Value* pointers =
-            code_.where(mask, at_.addresses(0), code_.CreateVectorSplat(gang_.width, gang_.cube.zeros()));
-        llvm::Value* list = code_.temporary(pointers->getType(), 0);
-        code_.CreateStore(pointers, list, true);
-        LlvmValues elements;
-        for (u32 unit = 0; unit < gang_.width; ++unit) {
-            llvm::Value* address = code_.CreateLoad(
-                code_.getPtrTy(), code_.CreateConstGEP1_32(code_.getPtrTy(), list, unit), true);
-            elements.push_back(at_.tagged(
-                code_.CreateAlignedLoad(Code::vector_of(at_.lane_type, at_.lanes), address, at_.alignment)));
-        }
-        llvm::Value* all = code_.concatenate(elements);
-        LlvmValues values;
-        for (u32 lane = 0; lane < at_.lanes; ++lane)
-            values.push_back(widened(code_.shuffle(
-                all, gang_.width, [&](u32 unit) { return static_cast<int>(unit * at_.lanes + lane); })));
-        return values;
-    }
-
-    /// Scalar loads at constant distances, which are quicker than a gather.
-    LlvmValues strided() {
-        LlvmValues values(at_.lanes, llvm::Constant::getNullValue(Code::vector_of(held_type_, gang_.width)));
-        const Biased first = gang_.biased(at_.index(), at_.part);
-        const passes::Shape shape = gang_.shape(at_.index());
-        for (u32 unit = 0; unit < gang_.width; ++unit) {
-            const LlvmValues element = one_element(
-                {first.value, static_cast<i64>(static_cast<u64>(first.bias) + shape.offset(unit))}, false);
-            for (u32 lane = 0; lane < at_.lanes; ++lane)
-                values[lane] = code_.CreateInsertElement(values[lane], element[lane], unit);
-        }
-        return values;
+    llvm::Value* gathered(llvm::Type* element, u32 lane, llvm::Value* mask) {
+        llvm::Type* type = Code::vector_of(element, gang_.width);
+        return at_.tagged(code_.CreateMaskedGather(type, at_.addresses(lane), at_.alignment, mask,
+                                                   llvm::Constant::getNullValue(type)));
     }
 
     Access at_;

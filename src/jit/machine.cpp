@@ -2,7 +2,6 @@
 
 #include "jit/checked.hpp"
 
-#include <llvm/CodeGen/Passes.h>
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
@@ -27,41 +26,76 @@ constexpr const char* pipeline =
 constexpr std::array<std::pair<std::string_view, const char*>, 3> older_cpus{
     {{"x86-64", "+sse2"}, {"x86-64-v2", "+sse4.2,+popcnt"}, {"x86-64-v3", "+avx2,+fma,+bmi2,+lzcnt"}}};
 
-bool has_long_block(const llvm::Function& function) {
-    constexpr std::size_t most_instructions = 800;
-    return llvm::any_of(function,
-                        [](const llvm::BasicBlock& block) { return block.size() > most_instructions; });
-}
+/// Passes of LLVM's code generator that cost compile time and make these kernels no faster. Two do harm.
+/// Sinking would move a chain of sums below every access that branches, and so keep all the loaded values
+/// alive. The schedulers take quadratic time or worse in a long block.
+constexpr std::array<std::string_view, 25> unwanted_passes{"Machine code sinking",
+                                                           "Machine Instruction Scheduler",
+                                                           "Post RA top-down list latency scheduler",
+                                                           "Merge contiguous icmps into a memcmp",
+                                                           "Expand memcmp() to load/stores",
+                                                           "Replace intrinsics with calls to vector library",
+                                                           "Partially inline calls to library functions",
+                                                           "Canonicalize Freeze Instructions in Loops",
+                                                           "Constant Hoisting",
+                                                           "Early Tail Duplication",
+                                                           "Tail Duplication",
+                                                           "Early If-Conversion",
+                                                           "Machine InstCombiner",
+                                                           "Live Range Shrink",
+                                                           "PostRA Machine Sink",
+                                                           "Shrink Wrapping analysis",
+                                                           "Machine Late Instructions Cleanup Pass",
+                                                           "Machine Copy Propagation Pass",
+                                                           "X86 Partial Reduction",
+                                                           "X86 cmov Conversion",
+                                                           "X86 LEA Optimize",
+                                                           "X86 Avoid Store Forwarding Blocks",
+                                                           "X86 Execution Dependency Fix",
+                                                           "X86 Domain Reassignment Pass",
+                                                           "X86 Fixup Vector Constants"};
 
-/// LLVM's code generator less two passes, whose own switches are global to the process. Sinking would move a
-/// chain of sums below every access that branches, and so keep all the loaded values alive. The scheduler
-/// after register allocation takes cubic time in the spills of a long block.
+/// Leaves those out. Their own switches are global to the process.
 class TrimmedPasses final : public llvm::legacy::PassManager {
 public:
-    explicit TrimmedPasses(const llvm::Module& module) : schedules_(llvm::none_of(module, has_long_block)) {}
+    explicit TrimmedPasses(const llvm::Module& module)
+        : is_long_(module.begin()->getInstructionCount() > most_instructions) {}
 
     void add(llvm::Pass* pass) override {
         std::unique_ptr<llvm::Pass> owned(pass);
-        if (!schedules_ && pass->getPassID() == &llvm::PostRASchedulerID) return;
-        if (pass->getPassName() != "Machine code sinking") PassManager::add(owned.release());
+        const std::string_view name = pass->getPassName();
+        if (!llvm::is_contained(unwanted_passes, name) && !(is_long_ && name == "Loop Strength Reduction"))
+            PassManager::add(owned.release());
     }
 
 private:
-    bool schedules_;
+    /// Past this, strength reduction takes longer than all the rest.
+    static constexpr unsigned most_instructions = 3000;
+    bool is_long_;
 };
 
-std::unique_ptr<llvm::TargetMachine> host_machine() {
+std::string chosen_level() {
+    const char* level = std::getenv("CUBEREF_CPU");
+    return level != nullptr ? level : "";
+}
+
+/// Asked once, since a virtual machine takes long over each question about its CPU.
+const llvm::orc::JITTargetMachineBuilder& host_description() {
+    static const auto host = checked(llvm::orc::JITTargetMachineBuilder::detectHost());
+    return host;
+}
+
+std::unique_ptr<llvm::TargetMachine> host_machine(const std::string& cpu) {
     static std::once_flag initialised;
     std::call_once(initialised, [] {
         llvm::InitializeNativeTarget();
         llvm::InitializeNativeTargetAsmPrinter();
     });
-    llvm::orc::JITTargetMachineBuilder builder = checked(llvm::orc::JITTargetMachineBuilder::detectHost());
+    llvm::orc::JITTargetMachineBuilder builder = host_description();
     builder.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
     builder.getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;
     std::unique_ptr<llvm::TargetMachine> host = checked(builder.createTargetMachine());
-    const char* cpu = std::getenv("CUBEREF_CPU");
-    if (cpu == nullptr || *cpu == '\0') return host;
+    if (cpu.empty()) return host;
     const auto* level = llvm::find_if(older_cpus, [&](const auto& known) { return known.first == cpu; });
     if (!host->getTargetTriple().isX86() || level == older_cpus.end() ||
         !host->getMCSubtargetInfo()->checkFeatures(level->second))
@@ -73,7 +107,14 @@ std::unique_ptr<llvm::TargetMachine> host_machine() {
 
 } // namespace
 
-Machine::Machine() : machine_(host_machine()) {
+const Machine& Machine::of_this_thread() {
+    thread_local std::unique_ptr<Machine> kept;
+    if (const std::string level = chosen_level(); !kept || kept->level_ != level)
+        kept = std::make_unique<Machine>(level);
+    return *kept;
+}
+
+Machine::Machine(std::string level) : level_(std::move(level)), machine_(host_machine(level_)) {
     if (machine_->getTargetTriple().isX86()) {
         target_.avx2 = machine_->getMCSubtargetInfo()->checkFeatures("+avx2");
         target_.avx512 =
@@ -84,6 +125,12 @@ Machine::Machine() : machine_(host_machine()) {
 }
 
 Machine::~Machine() = default;
+
+std::string Machine::identity() {
+    return LLVM_VERSION_STRING " " + host_description().getTargetTriple().str() + ' ' +
+           host_description().getCPU() + ' ' + host_description().getFeatures().getString() + ' ' +
+           chosen_level();
+}
 
 std::unique_ptr<llvm::Module> Machine::new_module(llvm::LLVMContext& context) const {
     auto module = std::make_unique<llvm::Module>("cuberef", context);
@@ -115,7 +162,7 @@ void Machine::optimise(llvm::Module& module) const {
     passes.run(module, modules);
 }
 
-llvm::SmallVector<char, 0> Machine::emit(llvm::Module& module, bool assembly) const {
+std::string Machine::emit(llvm::Module& module, bool assembly) const {
     llvm::SmallVector<char, 0> output;
     llvm::raw_svector_ostream stream(output);
     TrimmedPasses passes(module);
@@ -123,7 +170,7 @@ llvm::SmallVector<char, 0> Machine::emit(llvm::Module& module, bool assembly) co
     if (machine_->addPassesToEmitFile(passes, stream, nullptr, kind))
         throw LaunchError("error: LLVM cannot generate code for this CPU");
     passes.run(module);
-    return output;
+    return {output.begin(), output.end()};
 }
 
 } // namespace cuberef::jit

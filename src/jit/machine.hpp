@@ -2,9 +2,8 @@
 
 #include "jit/target.hpp"
 
-#include <llvm/ADT/SmallVector.h>
-
 #include <memory>
+#include <string>
 
 namespace llvm {
 class LLVMContext;
@@ -19,16 +18,22 @@ namespace cuberef::jit {
 /// The environment variable CUBEREF_CPU names an older level of x86-64 to compile for.
 class Machine {
 public:
-    Machine();
+    /// Kept, since setting one up takes as long as compiling a small kernel.
+    static const Machine& of_this_thread();
+    explicit Machine(std::string level);
     ~Machine();
+
+    /// Differs wherever the code would: by LLVM's version and by the CPU.
+    static std::string identity();
 
     const Target& target() const { return target_; }
     std::unique_ptr<llvm::Module> new_module(llvm::LLVMContext& context) const;
     void optimise(llvm::Module& module) const;
     /// An object file, or assembly text.
-    llvm::SmallVector<char, 0> emit(llvm::Module& module, bool assembly) const;
+    std::string emit(llvm::Module& module, bool assembly) const;
 
 private:
+    std::string level_;
     std::unique_ptr<llvm::TargetMachine> machine_;
     Target target_;
 };

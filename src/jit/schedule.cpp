@@ -184,6 +184,7 @@ private:
             segment.blends = blends;
             segment.parts =
                 choose_parts(schedule_.lowered, schedule_.shapes, target_, schedule_.width, segment.ops);
+            segment.least_parts = least_parts(schedule_.lowered, schedule_.width, segment.ops);
             segment.bound = bound_of(segment);
             block.steps.push_back({std::move(segment)});
         }
@@ -324,9 +325,9 @@ private:
 
 Schedule::Schedule(const passes::Lowered& source, const Target& target)
     : lowered(source), width(choose_width(source, target)),
-      shapes(source.kernel, source.specialisation, width), definitions(ir::definitions(source.kernel)),
-      use_counts(ir::use_counts(source.kernel)), homes(source.kernel.value_count),
-      slot_units(std::bit_ceil(source.specialisation.units())) {
+      shapes(source.kernel, source.specialisation, width), slopes(passes::slopes_along_x(source.kernel)),
+      definitions(ir::definitions(source.kernel)), use_counts(ir::use_counts(source.kernel)),
+      homes(source.kernel.value_count), slot_units(std::bit_ceil(source.specialisation.units())) {
     Scheduler(*this, target).run();
 }
 

@@ -2,6 +2,7 @@
 
 #include "jit/target.hpp"
 #include "passes/shapes.hpp"
+#include "passes/slopes.hpp"
 
 #include <variant>
 
@@ -33,12 +34,18 @@ struct Segment {
     std::vector<Move> moves{};
     bool blends = false;
     std::vector<MaskUpdate> mask_updates{};
-    /// Vectors in one gang.
+    /// Vectors in one gang, and the fewest that would do.
     u32 parts = 1;
+    u32 least_parts = 1;
     /// A comparison of UNIT_POS with a cube-level value, which no unit above that value passes, and
     /// without which a unit has nothing to do.
     const ir::Op* bound = nullptr;
 };
+
+/// Whether `version_interior` made it. It is then the kernel's last op, and all before it are pure or loads.
+inline bool is_versioned(const ir::Op& op) {
+    return op.code == ir::Opcode::If && op.guarded;
+}
 
 struct Step;
 using Steps = std::vector<Step>;
@@ -77,6 +84,7 @@ struct Schedule {
     const passes::Lowered& lowered;
     u32 width;
     passes::Shapes shapes;
+    passes::Slopes slopes;
     std::vector<const ir::Op*> definitions;
     std::vector<u32> use_counts;
     /// Ops that are the same for all cubes, then the cube's own.

@@ -17,14 +17,39 @@ public:
             gang_.mask.push_back(entry_mask(part));
         code_.when(segment_.mask ? gang_.any_active(gang_.mask) : code_.getTrue(), [&] {
             for (const ir::Op* op : segment_.ops) {
-                fetch_inputs(*op);
-                emit_op(gang_, *op);
+                if (is_versioned(*op)) return emit_versions(*op);
+                emit(*op);
             }
             leave();
         });
     }
 
 private:
+    void emit(const ir::Op& op) {
+        fetch_inputs(op);
+        emit_op(gang_, op);
+    }
+
+    /// The version for the edges runs seldom, so it is compiled for the smallest gang.
+    void emit_versions(const ir::Op& choice) {
+        Segment edges{.ops = {segment_.ops.begin(), segment_.ops.end() - 1}, .parts = segment_.least_parts};
+        for (const ir::Op& op : choice.regions[1].ops)
+            edges.ops.push_back(&op);
+        const auto interior = [&] {
+            for (const ir::Op& op : choice.regions[0].ops)
+                emit(op);
+        };
+        const auto near_edges = [&] {
+            llvm::Value* end = code_.CreateBinaryIntrinsic(
+                llvm::Intrinsic::umin, code_.CreateAdd(gang_.first_unit, code_.getInt32(gang_.units())),
+                code_.getInt32(cube_.specialisation().units()));
+            code_.count(gang_.first_unit, end, u64{gang_.width} * edges.parts,
+                        [&](llvm::Value* first_unit) { GangPass(cube_, edges, first_unit).emit(); });
+        };
+        fetch(choice.operands[0]);
+        code_.either(gang_.scalar(choice.operands[0], 0), interior, near_edges, true);
+    }
+
     llvm::Value* entry_mask(u32 part) {
         if (segment_.mask) return load(*segment_.mask, code_.getInt1Ty(), part, false);
         const u32 units = cube_.specialisation().units();
@@ -78,10 +103,7 @@ private:
     void fetch(ir::Value value) {
         if (gang_.can_read(value)) return;
         if (schedule_.home(value) == Home::Spilled) gang_.define(value, reload(value));
-        if (schedule_.home(value) != Home::Recomputed) return;
-        const ir::Op& op = *schedule_.definitions[value.id()];
-        fetch_inputs(op);
-        emit_op(gang_, op);
+        if (schedule_.home(value) == Home::Recomputed) emit(*schedule_.definitions[value.id()]);
     }
 
     /// Ahead of the op, so that what is fetched is there on every path through the rest of the segment.

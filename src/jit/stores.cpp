@@ -11,12 +11,14 @@ public:
 
     void store() {
         if (at_.is_uniform()) return to_one_element();
+        if (at_.op.index_bytes != 0) return store_rows(gang_, at_.op, at_.part);
+        if (std::optional<Gang> groups = at_.in_groups(active_)) return to_groups(*groups);
         if (const std::optional<Window> window = at_.known_window()) {
-            if (const auto owners = owners_in(*window)) return to_window(*window, *owners);
+            if (const auto owners = owners_in(*window)) return to_window(*window, *owners, lane_vectors());
         }
         if (gang_.is_scalar(at_.index())) return scatter();
         const auto [guess, fits] = at_.guess_window(active_, false);
-        code_.either(fits, [&] { to_window(guess, guess.places); }, [&] { scatter(); }, true);
+        code_.either(fits, [&] { to_window(guess, guess.places, lane_vectors()); }, [&] { scatter(); }, true);
     }
 
 private:
@@ -26,6 +28,24 @@ private:
         return code_.CreateTruncOrBitCast(value, Code::shaped_like(value, at_.lane_type));
     }
     llvm::Value* lane_vector(u32 lane) { return narrowed(gang_.vector(at_.op.operands[1 + lane], at_.part)); }
+
+    LlvmValues lane_vectors() {
+        LlvmValues lanes;
+        for (u32 lane = 0; lane < at_.lanes; ++lane)
+            lanes.push_back(lane_vector(lane));
+        return lanes;
+    }
+
+    void to_groups(Gang& groups) {
+        for (u32 group = 0; group < groups.parts; ++group) {
+            LlvmValues lanes = lane_vectors();
+            for (llvm::Value*& lane : lanes)
+                lane = code_.slice(lane, group * groups.width, groups.width);
+            Storer storer(groups, at_.op, group);
+            if (const std::optional<Window> window = storer.at_.known_window())
+                storer.to_window(*window, window->places, lanes);
+        }
+    }
 
     /// For each element of the window its unit, or -1. Nothing if two units share an element.
     static std::optional<Owners> owners_in(const Window& window) {
@@ -55,13 +75,11 @@ private:
         });
     }
 
-    void to_window(const Window& window, const Owners& owners) {
+    void to_window(const Window& window, const Owners& owners, LlvmValues lanes) {
         const auto in_place = [&](llvm::Value* vector) {
             return window.order != nullptr ? code_.permute(vector, window.order) : vector;
         };
-        LlvmValues lanes;
-        for (u32 lane = 0; lane < at_.lanes; ++lane)
-            lanes.push_back(in_place(lane_vector(lane)));
+        llvm::transform(lanes, lanes.begin(), in_place);
         llvm::Value* elements =
             code_.shuffle(code_.concatenate(lanes), owners.size() * at_.lanes, [&](u32 i) {
                 const int owner = owners[i / at_.lanes];
@@ -71,12 +89,10 @@ private:
         if (!Code::is_full(mask)) mask = in_place(mask);
         mask = code_.shuffle(mask, owners.size(), [&](u32 i) { return owners[i]; });
         llvm::Value* address = at_.address(window.start, window.span);
+        prefetch_later(at_, window, address);
         const auto cached = [&] {
             at_.with_window_mask(mask, [&](llvm::Value* wanted) {
-                at_.tagged(Code::is_full(wanted)
-                               ? static_cast<llvm::Instruction*>(
-                                     code_.CreateAlignedStore(elements, address, at_.alignment))
-                               : code_.CreateMaskedStore(elements, address, at_.alignment, wanted));
+                at_.store(elements, address, wanted);
                 return LlvmValues{};
             });
         };

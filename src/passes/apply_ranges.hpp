@@ -4,7 +4,8 @@
 
 namespace cuberef::passes {
 
-/// Drops the guards, and settles the comparisons, that integer ranges and enclosing conditions decide.
+/// Drops the guards, and settles the comparisons, that integer ranges and enclosing conditions decide. Marks
+/// the loops that are sure to end soon.
 void apply_ranges(ir::Kernel& kernel, u32 units);
 
 } // namespace cuberef::passes

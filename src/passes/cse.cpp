@@ -93,6 +93,9 @@ private:
                               op.result().type, op.guarded,
                               op.target,        changes ? versions_[op.target] + epoch_ : 0};
         std::ranges::copy(fresh.operands, expression.operands.begin());
+        const auto order = [](Value value) { return std::pair(value.is_constant, value.payload); };
+        if ((op.code == Opcode::Add || op.code == Opcode::Mul) && is_integer(op.result().scalar()))
+            std::ranges::sort(std::span(expression.operands).first(2), {}, order);
         const auto [entry, is_new] = available_.try_emplace(expression);
         if (is_new) {
             added_.push_back(expression);

@@ -82,6 +82,7 @@ private:
         const Values taken = then.yields;
         const Values other = otherwise.yields;
         const Values results = builder().if_(condition, std::move(then), std::move(otherwise));
+        builder().region().ops.back().guarded = op.guarded;
         const auto outer = [&](Value value) { return value.is_constant || value.id() < first_inner; };
         for (std::size_t i = 0; i < results.size(); ++i)
             bind(op.results[i],

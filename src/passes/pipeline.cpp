@@ -1,12 +1,16 @@
 #include "passes/pipeline.hpp"
 
+#include "passes/align_loops.hpp"
 #include "passes/apply_ranges.hpp"
+#include "passes/assume_launch.hpp"
 #include "passes/atomic_order.hpp"
+#include "passes/bound_loops.hpp"
 #include "passes/canonicalise_nans.hpp"
 #include "passes/checked_io.hpp"
 #include "passes/cse.hpp"
 #include "passes/fold.hpp"
 #include "passes/hoist.hpp"
+#include "passes/interior.hpp"
 #include "passes/log_strays.hpp"
 #include "passes/lower_asynchrony.hpp"
 #include "passes/lower_builtins.hpp"
@@ -20,6 +24,7 @@
 #include "passes/lower_matrices.hpp"
 #include "passes/lower_places.hpp"
 #include "passes/lower_planes.hpp"
+#include "passes/merge_accesses.hpp"
 #include "passes/order_planes.hpp"
 #include "passes/pad_rows.hpp"
 #include "passes/promote_locals.hpp"
@@ -115,13 +120,17 @@ private:
 
     /// Unrolling makes constants, which decide inner loops and put local arrays in registers.
     void expand_loops() {
-        constexpr int most_rounds = 8;
+        constexpr int most_rounds = 12;
+        if (options_.ask) run("assume_sizes", assume_sizes, options_.ask);
         for (int round = 0; round < most_rounds; ++round) {
             run("fold", fold);
             run("remove_dead_code", remove_dead_code);
-            const bool promoted = run("promote_locals", promote_locals);
-            if (promoted) run("promote_variables", promote_variables);
-            if (!promoted && !run("unroll", unroll)) break;
+            if (options_.ask && run("assume_contents", assume_contents, specialisation_, options_.ask))
+                continue;
+            if (run("promote_locals", promote_locals))
+                run("promote_variables", promote_variables);
+            else if (!run("unroll", unroll) && !run("align_loops", align_loops, specialisation_.units()))
+                break;
         }
     }
 
@@ -131,6 +140,7 @@ private:
         // Only a guarded load can move, so guards are dropped afterwards.
         run("hoist", hoist, specialisation_);
         run("cse", cse, specialisation_);
+        run("bound_loops", bound_loops, specialisation_.units());
         run("apply_ranges", apply_ranges, specialisation_.units());
     }
 
@@ -165,6 +175,15 @@ Lowered with_whole_rows(Lowered lowered, u32 width) {
     fold(lowered.kernel);
     hoist(lowered.kernel, lowered.specialisation);
     remove_dead_code(lowered.kernel);
+    return lowered;
+}
+
+Lowered for_vectors(Lowered lowered, u32 width) {
+    const ir::DefaultFloatEnvironment environment;
+    lowered = with_whole_rows(std::move(lowered), width);
+    version_interior(lowered, width);
+    unroll_rows(lowered);
+    merge_accesses(lowered);
     return lowered;
 }
 

@@ -2,6 +2,7 @@
 
 #include "ir/kernel.hpp"
 #include "passes/failure_log.hpp"
+#include "passes/launch_question.hpp"
 #include "passes/log_messages.hpp"
 
 #include <cuberef/options.hpp>
@@ -11,7 +12,7 @@ namespace cuberef::passes {
 /// How a matrix product rounds.
 enum class MatrixRule : u8 { FmaChain, H100 };
 
-/// What a kernel is specialised on. The cube count and the arguments stay run-time values.
+/// What a kernel is specialised on. Of the cube count and the arguments, see `PipelineOptions::ask`.
 struct Specialisation {
     Dim3 dim;
     u32 plane = 32;
@@ -72,6 +73,8 @@ struct PipelineOptions {
     /// Stops where a GPU's compiler takes over: names, loops, local arrays and math functions stay as they
     /// are, planes are not ordered, and NaNs are not yet canonical.
     bool for_gpu = false;
+    /// If set, the code is also specialised on what this tells of the launch.
+    AskLaunch ask{};
 };
 
 /// Runs every pass on a verified kernel. Throws `LaunchError` if it grows past a limit.
@@ -80,5 +83,8 @@ Lowered lower(ir::Kernel kernel, const Specialisation& specialisation, const Pip
 /// In a cube such as 10x10, vectors of `width` units straddle rows, and every access becomes a gather. Where
 /// it can, this gives an equivalent kernel for a cube with longer rows.
 Lowered with_whole_rows(Lowered lowered, u32 width);
+
+/// That, and the other passes that pay only in code that is compiled for such vectors.
+Lowered for_vectors(Lowered lowered, u32 width);
 
 } // namespace cuberef::passes

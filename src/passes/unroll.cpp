@@ -7,15 +7,31 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <unordered_set>
+
 namespace cuberef::passes {
 namespace {
 
-/// The most ops that unrolling may make of an innermost loop, unasked.
+/// The most code that unrolling may make of an innermost loop, unasked.
 constexpr std::size_t short_loop_budget = 160;
 /// The same for a loop that indexes a local array, which constant indices put in registers.
 constexpr std::size_t local_array_budget = 2048;
 /// No loop is unrolled unasked in a kernel that has grown to this many values.
 constexpr std::size_t kernel_budget = 16384;
+
+/// Roughly the core ops that it will become.
+std::size_t code_size(const Region& region) {
+    constexpr std::size_t function_size = 16;
+    std::size_t size = 0;
+    walk(region, [&](const Op& op) {
+        if (is_access(op.code))
+            size += op.type.lanes == 1 ? 1 : 4 * op.type.lanes;
+        else
+            size += is_pure(op.code) && !op.operands.empty() && !is_arithmetic(op.code) ? function_size : 1;
+    });
+    return size;
+}
 
 /// Runs the part of a loop that decides when it ends.
 class TripCounter {
@@ -95,21 +111,35 @@ private:
     std::size_t budget(const Op& loop) const {
         if (loop.unroll) return limits::ops;
         if (kernel().value_count > kernel_budget) return 0;
-        const auto indexes_local = [&](const Op& op) {
-            return is_access(op.code) && kernel().memories[op.target].space == Space::Local &&
-                   !op.operands[0].is_constant;
+        const auto is_loop = [](const Op& op) { return op.code == Opcode::Loop; };
+        if (!moves_in_local_array(loop)) return contains(loop.regions[0], is_loop) ? 0 : short_loop_budget;
+        // Inner loops go first, so that the size is known.
+        const auto will_grow = [&](const Op& op) {
+            return is_loop(op) && moves_in_local_array(op) && TripCounter(op).is_decided();
         };
-        if (contains(loop.regions[0], indexes_local)) return local_array_budget;
-        return contains(loop.regions[0], [](const Op& op) { return op.code == Opcode::Loop; })
-                   ? 0
-                   : short_loop_budget;
+        return contains(loop.regions[0], will_grow) ? 0 : local_array_budget;
+    }
+
+    bool moves_in_local_array(const Op& loop) const {
+        std::unordered_set<u32> moving;
+        const auto moves = [&](Value value) { return !value.is_constant && moving.contains(value.id()); };
+        for (const Value argument : loop.regions[0].arguments)
+            moving.insert(argument.id());
+        return contains(loop.regions[0], [&](const Op& op) {
+            if (is_pure(op.code) && std::ranges::any_of(op.operands, moves)) moving.insert(op.result().id());
+            if (op.code == Opcode::Loop)
+                for (std::size_t i = 0; i < op.operands.size(); ++i)
+                    if (moves(op.operands[i])) moving.insert(op.regions[0].arguments[i].id());
+            return is_access(op.code) && kernel().memories[op.target].space == Space::Local &&
+                   moves(op.operands[0]);
+        });
     }
 
     void rewrite(const Op& op) override {
         if (op.code != Opcode::Loop) return copy(op);
         TripCounter counter(op);
         if (!counter.is_decided()) return copy(op);
-        const std::size_t most = budget(op) / count_ops(op.regions[0]);
+        const std::size_t most = budget(op) / (op.unroll ? count_ops : code_size)(op.regions[0]);
         if (const std::optional<std::size_t> passed = counter.exits_passed(most)) return expand(op, *passed);
         if (op.unroll)
             throw LaunchError(diagnostic(

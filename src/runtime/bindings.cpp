@@ -62,9 +62,8 @@ Bindings::Bindings(const Kernel& kernel, std::span<const Argument> arguments) {
                                      parameters.size(), parameters.size() == 1 ? "" : "s", arguments.size()));
     alignas(engine::scratch_alignment) static std::byte nowhere;
     std::array<bool, ir::limits::parameters> written{};
-    std::size_t bound = 0;
     const auto bind = [&](const Argument& argument, bool is_mutable) {
-        const std::size_t i = bound++;
+        const std::size_t i = own_count_++;
         written[i] = is_mutable;
         // The verifier has made sure that nothing writes through a parameter that is not `mut`.
         auto* data = static_cast<std::byte*>(is_mutable ? argument.data_to_write()

@@ -15,6 +15,8 @@ public:
     Bindings(const Kernel& kernel, std::span<const Argument> arguments);
 
     const engine::Binding* data() const { return bindings_.data(); }
+    /// Those of the kernel's own parameters.
+    std::span<const engine::Binding> own() const { return {bindings_.data(), own_count_}; }
     /// Binds one of the three logs that passes may add after the kernel's own.
     void add(u32 parameter, engine::Binding binding) { bindings_.at(parameter) = binding; }
     /// Whether a `mut` buffer overlaps another buffer.
@@ -23,6 +25,7 @@ public:
 
 private:
     std::array<engine::Binding, ir::limits::parameters + 3> bindings_;
+    std::size_t own_count_ = 0;
     bool aliased_ = false;
     u64 largest_bytes_ = 0;
 };

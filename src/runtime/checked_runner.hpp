@@ -15,7 +15,7 @@ public:
 
     const check::Sites& prepare(const check::Plan& plan) override {
         prepared_ = &kernel_.checked_variant(specialisation_, plan, compile_time_);
-        prepared_->variant.code(Engine::Interp, compile_time_);
+        prepared_->variant.code(Engine::Interp, {}, compile_time_);
         return prepared_->sites;
     }
 

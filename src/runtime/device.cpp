@@ -55,6 +55,12 @@ void expose_outputs(const Kernel& kernel, std::span<const Argument> arguments) {
     }
 }
 
+void fit(passes::Specialisation& wanted, const Bindings& bindings) {
+    wanted.aliased = bindings.aliased();
+    wanted.large_buffers = bindings.largest_bytes() > ir::limits::array_bytes;
+    wanted.exceeds_caches = bindings.largest_bytes() >= cache_bytes;
+}
+
 /// The text must run by itself, so it has no logs for the runtime to read.
 std::string lowered_text(ir::Kernel kernel, passes::Specialisation specialisation) {
     if (specialisation.bounds == Bounds::Validate) specialisation.bounds = Bounds::Checked;
@@ -105,9 +111,7 @@ public:
         state.check_features(profile);
         check_tensors(profile, state.ir(), arguments);
         passes::Specialisation wanted = specialisation(dim);
-        wanted.aliased = bindings.aliased();
-        wanted.large_buffers = bindings.largest_bytes() > ir::limits::array_bytes;
-        wanted.exceeds_caches = bindings.largest_bytes() >= cache_bytes;
+        fit(wanted, bindings);
 
         if (gpu::is_gpu(options.engine)) {
             if (runs) expose_outputs(kernel, arguments);
@@ -122,11 +126,12 @@ public:
             runs ? check::check(subject, runner, report) : check::prepare(subject, runner);
             return report;
         }
-        Variant& variant = state.variant(wanted, report.compile_time);
+        const LaunchValues values{bindings.own(), cubes};
+        Variant& variant = state.variant(wanted, options.specialise ? &values : nullptr, report.compile_time);
         report.engine = options.engine;
         if (options.engine == Engine::Auto)
             report.engine = variant.is_ready(Engine::Jit) ? Engine::Jit : Engine::Interp;
-        variant.code(report.engine, report.compile_time);
+        variant.code(report.engine, options, report.compile_time);
         if (!runs) return report;
         expose_outputs(kernel, arguments);
         Execution(options, workers, bindings, cubes, report, cancel).run(variant);
@@ -156,8 +161,8 @@ LaunchReport Device::launch(const Kernel& kernel, Dim3 cubes, Dim3 dim, std::spa
     return state_->launch(kernel, *kernel.state_, cubes, dim, arguments, true, cancel);
 }
 
-std::string Device::listing(const Kernel& kernel, Dim3 dim, Listing form, Dim3,
-                            std::span<const Argument>) const {
+std::string Device::listing(const Kernel& kernel, Dim3 dim, Listing form, Dim3 cubes,
+                            std::span<const Argument> arguments) const {
     check_limits(state_->profile, kernel.ir(), kernel.ir().cluster, dim);
     kernel.state_->check_features(state_->profile);
     if (form == Listing::Lowered) return lowered_text(kernel.ir(), state_->specialisation(dim));
@@ -165,8 +170,16 @@ std::string Device::listing(const Kernel& kernel, Dim3 dim, Listing form, Dim3,
         const gpu::Language language = form == Listing::Cuda ? gpu::Language::Cuda : gpu::Language::OpenCl;
         return gpu::emit(kernel.ir(), gpu::target_for(language, state_->specialisation(dim), options())).text;
     }
-    passes::Lowered lowered = passes::lower(kernel.ir(), state_->specialisation(dim));
-    passes::defer_atomics(lowered);
+    passes::Specialisation wanted = state_->specialisation(dim);
+    std::optional<Bindings> bindings;
+    std::optional<LaunchValues> values;
+    if (!arguments.empty()) {
+        fit(wanted, bindings.emplace(kernel, arguments));
+        if (state_->options.specialise) values = {bindings->own(), cubes};
+    }
+    KernelState fresh(kernel.ir());
+    Seconds unused{};
+    const passes::Lowered& lowered = fresh.variant(wanted, values ? &*values : nullptr, unused).lowered();
     return form == Listing::Llvm ? jit::llvm_listing(lowered) : jit::assembly_listing(lowered);
 }
 

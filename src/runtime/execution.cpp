@@ -59,7 +59,7 @@ u32 Execution::run_tiered(Variant& variant, AtomicLog* log) {
     const bool may_compile =
         options_.engine == Engine::Auto && jit::is_built() && frame_.observers == nullptr;
     u64 done = 0;
-    Tiering tiering(variant);
+    Tiering tiering(variant, options_);
     while (may_compile && report_.engine == Engine::Interp && done < total) {
         if (tiering.should_compile(expected - static_cast<double>(done))) {
             report_.engine = Engine::Jit;
@@ -86,7 +86,7 @@ u32 Execution::run_scheduled(Variant& variant, AtomicLog* log) {
 }
 
 u32 Execution::run_cubes(Variant& variant, AtomicLog* log, u64 first, u64 last) {
-    const engine::Executable& code = variant.code(report_.engine, report_.compile_time);
+    const engine::Executable& code = variant.code(report_.engine, options_, report_.compile_time);
     if (log == nullptr)
         return workers_.run(code, frame_, first, last, on_one_thread_ || variant.lowered().order.cubes);
     // As many cubes at a time as the log has room for.

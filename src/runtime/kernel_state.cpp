@@ -21,21 +21,23 @@ constexpr double compile_seconds_per_op = 1e-4;
 
 } // namespace
 
-Variant::Variant(passes::Lowered lowered)
-    : lowered_(std::move(lowered)), atomic_log_(passes::defer_atomics(lowered_)) {
+Variant::Variant(passes::Lowered lowered, Assumptions assumptions)
+    : lowered_(std::move(lowered)), assumptions_(std::move(assumptions)),
+      atomic_log_(passes::defer_atomics(lowered_)) {
     history_.compile_seconds =
         compile_seconds_fixed +
         compile_seconds_per_op * static_cast<double>(ir::count_ops(lowered_.kernel.body));
 }
 
-const engine::Executable& Variant::code(Engine engine, Seconds& compile_time) const {
+const engine::Executable& Variant::code(Engine engine, const DeviceOptions& options,
+                                        Seconds& compile_time) const {
     Slot& wanted = slot(engine);
     if (is_ready(engine)) return *wanted.code;
     const auto start = Clock::now();
     const std::scoped_lock lock(wanted.mutex);
     if (!wanted.code) {
         const ir::DefaultFloatEnvironment environment;
-        wanted.code = engine == Engine::Jit ? jit::compile(lowered_) : interp::compile(lowered_);
+        wanted.code = engine == Engine::Jit ? jit::compile(lowered_, options) : interp::compile(lowered_);
     }
     wanted.ready.store(true, std::memory_order_release);
     compile_time += Clock::now() - start;
@@ -64,12 +66,32 @@ void KernelState::check_features(const Profile& profile) {
     suitable_.push_back(&profile);
 }
 
-Variant& KernelState::variant(const passes::Specialisation& specialisation, Seconds& compile_time) {
+Variant& KernelState::variant(const passes::Specialisation& specialisation, const LaunchValues* launch,
+                              Seconds& compile_time) {
+    constexpr int most_specialised = 2;
+    const auto is_alike = [&](const Variant& known) {
+        return known.lowered().specialisation == specialisation;
+    };
     const std::scoped_lock lock(mutex_);
+    // The oldest assumes most.
     for (Variant& known : variants_)
-        if (known.lowered().specialisation == specialisation) return known;
+        if (is_alike(known) && (launch ? known.assumptions().hold_in(*launch) : known.assumptions().empty()))
+            return known;
+
     const auto start = Clock::now();
-    Variant& made = variants_.emplace_front(passes::lower(kernel_, specialisation));
+    Assumptions assumptions;
+    std::vector<passes::Question> changing;
+    passes::PipelineOptions options;
+    if (launch != nullptr && std::ranges::count_if(variants_, is_alike) < most_specialised) {
+        for (const Variant& known : variants_)
+            if (is_alike(known)) known.assumptions().add_broken(*launch, changing);
+        options.ask = [&](const passes::Question& question) {
+            return std::ranges::count(changing, question) > 0 ? std::nullopt
+                                                              : assumptions.make(question, *launch);
+        };
+    }
+    passes::Lowered lowered = passes::lower(kernel_, specialisation, options);
+    Variant& made = variants_.emplace_back(std::move(lowered), std::move(assumptions));
     compile_time += Clock::now() - start;
     return made;
 }

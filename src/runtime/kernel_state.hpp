@@ -5,6 +5,7 @@
 #include "engine/executable.hpp"
 #include "gpu/program.hpp"
 #include "passes/defer_atomics.hpp"
+#include "runtime/assumptions.hpp"
 #include "runtime/profile.hpp"
 
 #include <cuberef/kernel.hpp>
@@ -19,20 +20,22 @@ using Seconds = std::chrono::duration<double>;
 /// One specialisation of a kernel. Each engine's code is made when first asked for, on any thread.
 class Variant {
 public:
-    explicit Variant(passes::Lowered lowered);
+    explicit Variant(passes::Lowered lowered, Assumptions assumptions = {});
 
     const passes::Lowered& lowered() const { return lowered_; }
+    const Assumptions& assumptions() const { return assumptions_; }
     /// Set if the code logs its atomics, which the launch must then commit.
     const std::optional<passes::AtomicLogLayout>& atomic_log() const { return atomic_log_; }
     bool is_ready(Engine engine) const { return slot(engine).ready.load(std::memory_order_acquire); }
     /// For `Interp` or `Jit`. Adds any time that it spends compiling to `compile_time`.
-    const engine::Executable& code(Engine engine, Seconds& compile_time) const;
+    const engine::Executable& code(Engine engine, const DeviceOptions& options, Seconds& compile_time) const;
 
     /// What `auto` has learnt from interpreting it, and a guess at what compiling would take.
     struct History {
         std::atomic<double> interpreted_seconds{0};
         std::atomic<double> seconds_per_cube{0};
-        double compile_seconds = 0;
+        std::atomic<double> compile_seconds{0};
+        std::atomic<bool> looked_in_cache{false};
     };
     History& history() { return history_; }
 
@@ -45,6 +48,7 @@ private:
     Slot& slot(Engine engine) const { return engine == Engine::Jit ? compiled_ : interpreted_; }
 
     passes::Lowered lowered_;
+    Assumptions assumptions_;
     std::optional<passes::AtomicLogLayout> atomic_log_;
     mutable Slot interpreted_;
     mutable Slot compiled_;
@@ -70,8 +74,11 @@ public:
     std::span<const Parameter> parameters() const { return parameters_; }
     /// Throws `LaunchError` if the profile lacks a feature. One that has them all is not examined again.
     void check_features(const Profile& profile);
-    /// Adds any time that it spends on passes to `compile_time`.
-    Variant& variant(const passes::Specialisation& specialisation, Seconds& compile_time);
+    /// One that suits `launch`, or any launch if that is null. The first assumes all that it can of its
+    /// launch, the second only what has not changed since, and the third nothing. Adds any time that it
+    /// spends on passes to `compile_time`.
+    Variant& variant(const passes::Specialisation& specialisation, const LaunchValues* launch,
+                     Seconds& compile_time);
     CheckedVariant& checked_variant(const passes::Specialisation& specialisation, const check::Plan& plan,
                                     Seconds& compile_time);
     gpu::Programs& gpu_programs() { return gpu_programs_; }

@@ -1,5 +1,7 @@
 #include "runtime/tiering.hpp"
 
+#include "jit/jit.hpp"
+
 #include <algorithm>
 
 namespace cuberef::runtime {
@@ -7,14 +9,19 @@ namespace {
 
 /// A cube timed by itself pays for cold caches, so a forecast waits for this much evidence.
 constexpr double settled_seconds = 200e-6;
+/// What code from the disk cache takes to load.
+constexpr double load_seconds = 1.5e-3;
 
 } // namespace
 
 bool Tiering::should_compile(double remaining) const {
     if (variant_.is_ready(Engine::Jit)) return true;
     const double spent = history_.interpreted_seconds;
-    return spent >= settled_seconds &&
-           spent + history_.seconds_per_cube * remaining > history_.compile_seconds;
+    const double forecast = spent + history_.seconds_per_cube * remaining;
+    if (spent < settled_seconds || forecast < load_seconds) return false;
+    if (!history_.looked_in_cache.exchange(true) && jit::is_cached(variant_.lowered(), options_))
+        history_.compile_seconds = load_seconds;
+    return forecast > history_.compile_seconds;
 }
 
 u64 Tiering::next_wave(u64 remaining) const {

@@ -8,7 +8,8 @@ namespace cuberef::runtime {
 /// once the time spent interpreting, with what is still to come, passes the cost of compiling.
 class Tiering {
 public:
-    explicit Tiering(Variant& variant) : variant_(variant), history_(variant.history()) {}
+    Tiering(Variant& variant, const DeviceOptions& options)
+        : variant_(variant), options_(options), history_(variant.history()) {}
 
     /// `remaining` counts the cubes still expected, in this launch and later ones.
     bool should_compile(double remaining) const;
@@ -18,6 +19,7 @@ public:
 
 private:
     Variant& variant_;
+    const DeviceOptions& options_;
     Variant::History& history_;
 };
 

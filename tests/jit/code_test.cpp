@@ -14,7 +14,7 @@ class JitCode : public OnEachCpu {};
 
 std::vector<RawBuffer> after_launch(const Program& program, Engine engine, Dim3 cubes) {
     std::vector<RawBuffer> buffers = program.make_inputs();
-    Device({.engine = engine})
+    Device({.engine = engine, .specialise = engine == Engine::Jit})
         .launch(program.kernel(), cubes, program.dim().value_or(1), program.arguments(buffers));
     return buffers;
 }

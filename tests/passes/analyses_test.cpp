@@ -64,7 +64,7 @@ private:
         const Opcode code =
             one_of({Opcode::Add, Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Mul, Opcode::Div, Opcode::Rem,
                     Opcode::And, Opcode::Or, Opcode::Xor, Opcode::Shr, Opcode::Min, Opcode::Max, Opcode::Not,
-                    Opcode::Cast, Opcode::Lt, Opcode::Le, Opcode::Eq});
+                    Opcode::Cast, Opcode::Lt, Opcode::Le, Opcode::Eq, Opcode::Shl});
         if (code == Opcode::Cast)
             return builder_.cast(a, one_of({Scalar::I32, Scalar::U32, Scalar::I64, Scalar::U64}));
         if (code == Opcode::Not) return builder_.apply(code, {a});
@@ -113,19 +113,23 @@ TEST(Shapes, HoldInEveryUnit) {
 TEST(Ranges, HoldInEveryUnit) {
     for (unsigned seed = 0; seed < cases; ++seed) {
         const Expressions code(seed);
-        std::vector<passes::Range> ranges{{0, units - 1}, {seed, seed + 9}};
+        std::vector<passes::Range> ranges{passes::Range::between(0, units - 1),
+                                          passes::Range::between(seed, seed + 9)};
         for (const Op& op : std::span(code.kernel().body.ops).subspan(2)) {
             std::vector<passes::Range> operands;
             for (const Value operand : op.operands)
-                operands.push_back(operand.is_constant ? passes::Range{operand.bits(), operand.bits()}
-                                                       : ranges[operand.id()]);
+                operands.push_back(operand.is_constant ? passes::Range::of(operand) : ranges[operand.id()]);
             ranges.push_back(passes::range_of(op, operands));
         }
         for (u32 unit = 0; unit < units; unit += 7) {
             const std::vector<u64> bits = code.run(unit, seed + unit % 10);
-            for (std::size_t id = 0; id < bits.size(); ++id)
-                ASSERT_TRUE(ranges[id].low <= bits[id] && bits[id] <= ranges[id].high)
-                    << "seed " << seed << ", value " << id << ", unit " << unit;
+            for (const Op& op : code.kernel().body.ops) {
+                const Value value = op.result();
+                const passes::Range range = ranges[value.id()];
+                ASSERT_TRUE(range.holds(bits[value.id()], value.scalar()) &&
+                            range.read_as(value.scalar()).holds(bits[value.id()], value.scalar()))
+                    << "seed " << seed << ", value " << value.id() << ", unit " << unit;
+            }
         }
     }
 }
