@@ -48,6 +48,8 @@ cuberef_status cuberef_kernel_load(const char* path, cuberef_kernel** kernel);
 void cuberef_kernel_free(cuberef_kernel* kernel);
 const char* cuberef_kernel_name(const cuberef_kernel* kernel);
 const cuberef_parameter* cuberef_kernel_parameters(const cuberef_kernel* kernel, size_t* count);
+/* The most that its shared arrays take at one time. */
+uint64_t cuberef_kernel_shared_bytes(const cuberef_kernel* kernel);
 
 /* An emulated GPU, or a real one. */
 typedef struct cuberef_device cuberef_device;
@@ -62,6 +64,7 @@ typedef struct cuberef_limits {
     uint32_t plane, threads, units_per_cube;
     cuberef_dim3 cube_dim, cube_count;
     uint64_t shared_bytes;
+    bool has_newer_tensor_maps; /* Wide im2col, and swizzle atoms over 16 bytes. */
 } cuberef_limits;
 
 cuberef_status cuberef_device_create(const cuberef_option* options, size_t count, cuberef_device** device);
@@ -104,9 +107,32 @@ cuberef_status cuberef_launch(const cuberef_device* device, const cuberef_kernel
                               cuberef_dim3 dim, const DLTensor* arguments, size_t count,
                               cuberef_report** report);
 
+/* Which bytes of some memory have been written, so that the checker can follow that from launch to launch.
+ * It never touches the memory. */
+typedef struct cuberef_history cuberef_history;
+
+/* All of the memory starts unwritten, and is so again after `cuberef_history_clear`. */
+cuberef_status cuberef_history_create(const void* data, size_t bytes, cuberef_history** history);
+void cuberef_history_clear(cuberef_history* history);
+/* The host has written this part. */
+cuberef_status cuberef_history_mark_written(cuberef_history* history, const void* data, size_t bytes);
+void cuberef_history_free(cuberef_history* history);
+
+/* What a DLTensor cannot say about an argument. Each may be NULL. */
+typedef struct cuberef_details {
+    const char* tensor_map;   /* For a TensorMap, as in a launch block: "tiled(16, 32) swizzle(b64)". */
+    cuberef_history* history; /* Of memory that holds the tensor. Without one, all of it counts as written. */
+} cuberef_details;
+
+/* The same as `cuberef_launch`. `details` is NULL, or has one for each tensor. */
+cuberef_status cuberef_launch_with(const cuberef_device* device, const cuberef_kernel* kernel,
+                                   cuberef_dim3 cubes, cuberef_dim3 dim, const DLTensor* arguments,
+                                   const cuberef_details* details, size_t count, cuberef_report** report);
+
 /* Runs nothing, but writes that launch to `folder` as KERNEL.cube, with a .npy file for each buffer. */
 cuberef_status cuberef_dump(const cuberef_device* device, const cuberef_kernel* kernel, cuberef_dim3 cubes,
-                            cuberef_dim3 dim, const DLTensor* arguments, size_t count, const char* folder);
+                            cuberef_dim3 dim, const DLTensor* arguments, const cuberef_details* details,
+                            size_t count, const char* folder);
 
 void cuberef_report_free(cuberef_report* report);
 /* The engine that finished the launch. */

@@ -27,7 +27,8 @@ cuberef_device::cuberef_device(DeviceOptions options) : device(std::move(options
               .units_per_cube = profile.units_per_cube,
               .cube_dim = to_c(profile.cube_dim),
               .cube_count = to_c(profile.cube_count),
-              .shared_bytes = profile.shared_bytes};
+              .shared_bytes = profile.shared_bytes,
+              .has_newer_tensor_maps = profile.features().newer_tensor_maps};
 }
 
 cuberef_status cuberef_device_create(const cuberef_option* options, size_t count, cuberef_device** device) {
@@ -58,10 +59,16 @@ cuberef_status cuberef_device_accepts(const cuberef_device* device, const cubere
 cuberef_status cuberef_launch(const cuberef_device* device, const cuberef_kernel* kernel, cuberef_dim3 cubes,
                               cuberef_dim3 dim, const DLTensor* arguments, size_t count,
                               cuberef_report** report) {
+    return cuberef_launch_with(device, kernel, cubes, dim, arguments, nullptr, count, report);
+}
+
+cuberef_status cuberef_launch_with(const cuberef_device* device, const cuberef_kernel* kernel,
+                                   cuberef_dim3 cubes, cuberef_dim3 dim, const DLTensor* arguments,
+                                   const cuberef_details* details, size_t count, cuberef_report** report) {
     return guarded([&] {
         if (report) *report = nullptr;
         const Kernel& launched = required(kernel, "kernel")->program.kernel();
-        const TensorArguments borrowed(launched, required(arguments, count, "arguments"));
+        const TensorArguments borrowed(launched, required(arguments, count, "arguments"), details);
         LaunchReport finished =
             required(device, "device")->device.launch(launched, from_c(cubes), from_c(dim), borrowed.list());
         if (report) *report = new cuberef_report(std::move(finished));
@@ -69,11 +76,12 @@ cuberef_status cuberef_launch(const cuberef_device* device, const cuberef_kernel
 }
 
 cuberef_status cuberef_dump(const cuberef_device* device, const cuberef_kernel* kernel, cuberef_dim3 cubes,
-                            cuberef_dim3 dim, const DLTensor* arguments, size_t count, const char* folder) {
+                            cuberef_dim3 dim, const DLTensor* arguments, const cuberef_details* details,
+                            size_t count, const char* folder) {
     return guarded([&] {
         const Program& program = required(kernel, "kernel")->program;
-        const TensorArguments borrowed(program.kernel(), required(arguments, count, "arguments"));
+        const TensorArguments borrowed(program.kernel(), required(arguments, count, "arguments"), details);
         dump(required(device, "device")->device.options(), program, from_c(cubes), from_c(dim),
-             borrowed.list(), required(folder, "folder"));
+             borrowed.list(), details, required(folder, "folder"));
     });
 }

@@ -41,7 +41,8 @@ std::string axes_text(std::span<const u64> metadata) {
 } // namespace
 
 void dump(const DeviceOptions& options, const Program& program, Dim3 cubes, Dim3 dim,
-          std::span<const Argument> arguments, const std::filesystem::path& folder) {
+          std::span<const Argument> arguments, const cuberef_details* details,
+          const std::filesystem::path& folder) {
     const Kernel& kernel = program.kernel();
     std::string text = kernel_text(kernel.ir().sources.front());
     text += fmt::format("\n\n// Launched with --profile {} --plane {} --bounds {}\n", options.profile,
@@ -58,7 +59,11 @@ void dump(const DeviceOptions& options, const Program& program, Dim3 cubes, Dim3
         if (argument.is_buffer()) {
             files.write(name + ".npy", io::npy_header(argument.element(), {argument.size()}),
                         bytes_of(argument));
-            text += fmt::format("    {0} = \"{0}.npy\"{1};\n", name, axes_text(argument.metadata()));
+            std::string layout = axes_text(argument.metadata());
+            // On a line of its own, so that a comment at its end hides nothing.
+            if (kernel.parameters()[i].is_tensor_map)
+                layout += fmt::format("\n        {}\n    ", details[i].tensor_map);
+            text += fmt::format("    {0} = \"{0}.npy\"{1};\n", name, layout);
         } else {
             text += fmt::format("    {} = {};\n", name,
                                 text::spell_scalar(argument.element(), bytes_of(argument).data()));

@@ -11,6 +11,7 @@ struct cuberef_kernel {
     explicit cuberef_kernel(cuberef::Program parsed);
 
     const cuberef::Program program;
+    const uint64_t shared_bytes;
     std::vector<std::string> types;
     std::vector<cuberef_parameter> parameters;
 };
@@ -20,6 +21,14 @@ struct cuberef_device {
 
     const cuberef::Device device;
     cuberef_limits limits;
+};
+
+struct cuberef_history {
+    /// Nothing if that part is not all inside the memory.
+    std::optional<std::size_t> offset_of(const void* part, std::size_t bytes) const;
+
+    const std::uintptr_t start;
+    const cuberef::WriteHistory written;
 };
 
 struct cuberef_report {

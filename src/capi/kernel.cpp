@@ -1,11 +1,13 @@
 #include "capi/errors.hpp"
 #include "capi/handles.hpp"
 #include "capi/tensors.hpp"
+#include "ir/shared_memory.hpp"
 
 using namespace cuberef;
 using namespace cuberef::capi;
 
-cuberef_kernel::cuberef_kernel(Program parsed) : program(std::move(parsed)) {
+cuberef_kernel::cuberef_kernel(Program parsed)
+    : program(std::move(parsed)), shared_bytes(ir::peak_shared_bytes(program.kernel().ir())) {
     types.reserve(program.kernel().parameters().size());
     for (const Parameter& parameter : program.kernel().parameters())
         parameters.push_back({.name = parameter.name.c_str(),
@@ -41,4 +43,8 @@ const char* cuberef_kernel_name(const cuberef_kernel* kernel) {
 
 const cuberef_parameter* cuberef_kernel_parameters(const cuberef_kernel* kernel, size_t* count) {
     return listed(kernel ? kernel->parameters : std::span<const cuberef_parameter>(), count);
+}
+
+uint64_t cuberef_kernel_shared_bytes(const cuberef_kernel* kernel) {
+    return kernel ? kernel->shared_bytes : 0;
 }

@@ -1,6 +1,8 @@
 #include "capi/tensors.hpp"
 
+#include "capi/handles.hpp"
 #include "io/npy.hpp"
+#include "text/launch.hpp"
 
 #include <fmt/format.h>
 
@@ -80,6 +82,20 @@ Axes axes_of(const DLTensor& tensor) {
     return axes;
 }
 
+TensorMapOptions map_options(const Parameter& parameter, const char* description) {
+    text::Tokens tokens({"the tensor map of " + parameter.name, std::make_shared<std::string>(description)});
+    TensorMapOptions options = text::read_tensor_map(tokens);
+    if (!tokens.at_end()) tokens.fail_expecting("the end of the description");
+    return options;
+}
+
+Argument remembered(const Argument& argument, cuberef_history* history) {
+    if (history == nullptr || !argument.is_buffer() || argument.size() == 0) return argument;
+    const auto offset = history->offset_of(argument.data(), argument.size() * size_of(argument.element()));
+    if (!offset) throw Unusable{"lies outside the memory of its history"};
+    return argument.with_history(history->written, *offset);
+}
+
 } // namespace
 
 DLDataType dtype_of(Scalar scalar) {
@@ -95,7 +111,8 @@ DLDataType dtype_of(Scalar scalar) {
     return {static_cast<u8>(is_signed(scalar) ? kDLInt : kDLUInt), bits, 1};
 }
 
-TensorArguments::TensorArguments(const Kernel& kernel, std::span<const DLTensor> tensors) {
+TensorArguments::TensorArguments(const Kernel& kernel, std::span<const DLTensor> tensors,
+                                 const cuberef_details* details) {
     const std::span<const Parameter> parameters = kernel.parameters();
     if (tensors.size() != parameters.size())
         throw InputError(fmt::format("error: kernel \"{}\" needs a tensor for each parameter: {}, not {}",
@@ -103,7 +120,9 @@ TensorArguments::TensorArguments(const Kernel& kernel, std::span<const DLTensor>
     arguments_.reserve(tensors.size());
     for (const Parameter& parameter : parameters) {
         try {
-            arguments_.push_back(borrow(parameter, tensors[arguments_.size()]));
+            const std::size_t i = arguments_.size();
+            const auto [tensor_map, history] = details ? details[i] : cuberef_details{};
+            arguments_.push_back(remembered(borrow(parameter, tensors[i], tensor_map), history));
         } catch (const Unusable& unusable) {
             throw InputError(fmt::format("error: kernel \"{}\": argument `{}` {}", kernel.name(),
                                          parameter.name, unusable.cause));
@@ -111,8 +130,11 @@ TensorArguments::TensorArguments(const Kernel& kernel, std::span<const DLTensor>
     }
 }
 
-Argument TensorArguments::borrow(const Parameter& parameter, const DLTensor& tensor) {
+Argument TensorArguments::borrow(const Parameter& parameter, const DLTensor& tensor, const char* tensor_map) {
     const Scalar scalar = parameter.type.scalar;
+    if (parameter.is_tensor_map != (tensor_map != nullptr))
+        throw Unusable{tensor_map ? "is not a TensorMap, but has a `tensor_map`"
+                                  : "is a TensorMap, so its details need a `tensor_map`"};
     check_device(tensor.device);
     const u64 lanes = scalars_in(tensor.dtype, scalar);
     Axes axes = axes_of(tensor);
@@ -143,8 +165,14 @@ Argument TensorArguments::borrow(const Parameter& parameter, const DLTensor& ten
         throw Unusable{"is a Tensor, whose shape counts scalars, so its dtype must have one lane"};
     // Metadata does not depend on the element's type.
     const std::span<const u8> elements(reinterpret_cast<const u8*>(first), count);
-    const Argument shaped = shaped_.emplace_back(elements, std::move(axes.shape), std::move(axes.strides));
-    return memory.with_metadata(shaped.metadata());
+    const HostTensor shaped(elements, axes.shape, axes.strides);
+    const std::span<const u64> words = Argument(shaped).metadata();
+    std::vector<u64>& metadata = metadata_.emplace_back(words.begin(), words.end());
+    if (tensor_map)
+        std::ranges::copy(
+            tensor_map_words(scalar, axes.shape, axes.strides, map_options(parameter, tensor_map)),
+            std::back_inserter(metadata));
+    return memory.with_metadata(metadata);
 }
 
 } // namespace cuberef::capi

@@ -14,15 +14,15 @@ DLDataType dtype_of(Scalar scalar);
 /// DLPack tensors as the arguments of a launch. Their memory is borrowed.
 class TensorArguments {
 public:
-    /// Throws `InputError` if a tensor cannot be used in place for its parameter.
-    TensorArguments(const Kernel& kernel, std::span<const DLTensor> tensors);
+    /// Throws `InputError` if a tensor cannot be used in place for its parameter. `details` may be null.
+    TensorArguments(const Kernel& kernel, std::span<const DLTensor> tensors, const cuberef_details* details);
 
     std::span<const Argument> list() const { return arguments_; }
 
 private:
-    Argument borrow(const Parameter& parameter, const DLTensor& tensor);
+    Argument borrow(const Parameter& parameter, const DLTensor& tensor, const char* tensor_map);
 
-    std::list<HostTensor> shaped_;
+    std::list<std::vector<u64>> metadata_;
     std::vector<Argument> arguments_;
 };
 

@@ -12,8 +12,18 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+Buffer<float> last_buffer_of_replay(const std::filesystem::path& file) {
+    const Program replay = Program::load(file);
+    const std::vector<RawBuffer> inputs = replay.make_inputs();
+    const std::vector<Argument> arguments = replay.arguments(inputs);
+    Device().launch(replay.kernel(), replay.cubes().value_or(0), replay.dim().value_or(0),
+                    std::span<const Argument>(arguments));
+    return Buffer<float>(inputs.back());
+}
+
 TEST(CApi, DescribesAKernel) {
-    const auto kernel = parse("kernel k(a: u8, x: [f16x4], out: mut Tensor<i64>) {}");
+    const auto kernel = parse("kernel k(a: u8, x: [f16x4], out: mut Tensor<i64>) { shared s: [u16; 5]; }");
+    EXPECT_EQ(cuberef_kernel_shared_bytes(kernel.get()), 10);
     EXPECT_STREQ(cuberef_kernel_name(kernel.get()), "k");
     std::size_t count = 0;
     const cuberef_parameter* parameters = cuberef_kernel_parameters(kernel.get(), &count);
@@ -52,7 +62,8 @@ TEST(CApi, NullPointersAreRefusedOrEmpty) {
     expect_error(cuberef_launch(nullptr, kernel.get(), one, one, &scalar, 1, nullptr), "`device`");
     expect_error(cuberef_launch(device.get(), nullptr, one, one, &scalar, 1, nullptr), "`kernel`");
     expect_error(cuberef_launch(device.get(), kernel.get(), one, one, nullptr, 1, nullptr), "`arguments`");
-    expect_error(cuberef_dump(device.get(), kernel.get(), one, one, &scalar, 1, nullptr), "`folder`");
+    expect_error(cuberef_dump(device.get(), kernel.get(), one, one, &scalar, nullptr, 1, nullptr),
+                 "`folder`");
     std::size_t count = 1;
     cuberef_report_findings(nullptr, &count);
     EXPECT_EQ(count, 0);
@@ -147,7 +158,7 @@ kernel pick(a: f32, one: Tensor<f32>, x: Tensor<f32>, none: [u32], out: mut [f32
     const std::vector<DLTensor> tensors(described.begin(), described.end());
     const ScratchFolder folder;
     ASSERT_EQ(cuberef_dump(open({{"profile", "hip"}}).get(), parse(text + "\nlaunch dim(9) { a = 7; }").get(),
-                           {2, 1, 1}, {1, 1, 1}, tensors.data(), tensors.size(),
+                           {2, 1, 1}, {1, 1, 1}, tensors.data(), nullptr, tensors.size(),
                            (folder.path() / "new").c_str()),
               CUBEREF_OK)
         << cuberef_last_error();
@@ -155,12 +166,60 @@ kernel pick(a: f32, one: Tensor<f32>, x: Tensor<f32>, none: [u32], out: mut [f32
     EXPECT_THAT(folder.read("new/pick.cube"),
                 testing::AllOf(testing::StartsWith(text), HasSubstr("--profile hip --plane 64")));
 
-    const Program replay = Program::load(folder.path() / "new/pick.cube");
-    const std::vector<RawBuffer> inputs = replay.make_inputs();
-    const std::vector<Argument> arguments = replay.arguments(inputs);
-    Device().launch(replay.kernel(), replay.cubes().value_or(0), replay.dim().value_or(0),
-                    std::span<const Argument>(arguments));
-    EXPECT_THAT(Buffer<float>(inputs.back()), ElementsAre(10 + a * 2, 20 + a * 5));
+    EXPECT_THAT(last_buffer_of_replay(folder.path() / "new/pick.cube"), ElementsAre(10 + a * 2, 20 + a * 5));
+}
+
+TEST(CApi, AHistoryTellsTheCheckerWhatIsWritten) {
+    std::array<std::uint32_t, 4> pool{};
+    cuberef_history* made = nullptr;
+    ASSERT_EQ(cuberef_history_create(pool.data(), 12, &made), CUBEREF_OK);
+    const Owned<cuberef_history> history(made, cuberef_history_free);
+    const auto copy = [&](std::size_t from, std::size_t to) {
+        return launch("kernel k(x: [u32], out: mut [u32]) { out[0] = x[0]; }", 1,
+                      {{&pool[from], uint32}, {&pool[to], uint32}}, {{"check", "1"}},
+                      {{nullptr, made}, {nullptr, made}});
+    };
+    const auto findings = [&](std::size_t from, std::size_t to) {
+        const Launched launched = copy(from, to);
+        EXPECT_EQ(launched.status, CUBEREF_OK) << cuberef_last_error();
+        std::size_t count = 0;
+        cuberef_report_findings(launched.report.get(), &count);
+        return count;
+    };
+    ASSERT_EQ(cuberef_history_mark_written(made, &pool[1], 4), CUBEREF_OK);
+    EXPECT_EQ(findings(1, 2), 0);
+    EXPECT_EQ(findings(2, 1), 0);
+    EXPECT_EQ(findings(0, 1), 1);
+    cuberef_history_clear(made);
+    EXPECT_EQ(findings(2, 1), 1);
+    expect_error(copy(0, 3).status, "`out` lies outside the memory of its history");
+    expect_error(cuberef_history_mark_written(made, &pool[2], 8), "outside");
+}
+
+TEST(CApi, ATensorMapTakesItsDescriptionAndDumpsIt) {
+    const std::string text = R"(kernel put(out: mut TensorMap<f32>) {
+    shared tile: [f32; 4];
+    tile[UNIT_POS] = UNIT_POS as f32 + 1.0;
+    sync_async_proxy_shared();
+    sync_cube();
+    if UNIT_POS == 0 { tma_store(tile, out, 1, 0); tma_commit_group(); tma_wait_group(0); }
+})";
+    std::array<float, 8> out{};
+    const Described rows{out.data(), float32, {2, 4}};
+    const DLTensor tensor = rows;
+    const cuberef_details details{"tiled(1, 4) // one row", nullptr};
+    const ScratchFolder folder;
+    ASSERT_EQ(cuberef_dump(open().get(), parse(text).get(), {1, 1, 1}, {4, 1, 1}, &tensor, &details, 1,
+                           folder.path().c_str()),
+              CUBEREF_OK);
+    ASSERT_EQ(launch(text, 4, {rows}, {}, {details}).status, CUBEREF_OK) << cuberef_last_error();
+    EXPECT_THAT(out, ElementsAre(0, 0, 0, 0, 1, 2, 3, 4));
+    EXPECT_THAT(last_buffer_of_replay(folder.path() / "put.cube"), testing::ElementsAreArray(out));
+
+    expect_error(launch(text, 4, {rows}).status, "its details need a `tensor_map`");
+    expect_error(launch(text, 4, {rows}, {}, {{"tiled(1, 4); x = 1", nullptr}}).status,
+                 "the end of the description");
+    expect_error(launch("kernel k(x: [f32]) {}", 1, {rows}, {}, {details}).status, "is not a TensorMap");
 }
 
 TEST(CApi, ADumpSaysWhatItCannotKeep) {
@@ -170,7 +229,7 @@ TEST(CApi, ADumpSaysWhatItCannotKeep) {
     const ScratchFolder folder;
     const auto dump = [&](const std::filesystem::path& place) {
         return cuberef_dump(open().get(), parse("kernel k(a: [f32], b: mut [f32]) {}").get(), {1, 1, 1},
-                            {1, 1, 1}, twice.data(), 2, place.c_str());
+                            {1, 1, 1}, twice.data(), nullptr, 2, place.c_str());
     };
     ASSERT_EQ(dump(folder.path()), CUBEREF_OK);
     EXPECT_THAT(folder.read("k.cube"), HasSubstr("overlapped"));

@@ -54,11 +54,12 @@ struct Launched {
 
 /// In one cube.
 inline Launched launch(const std::string& text, std::uint32_t units, const std::vector<Described>& described,
-                       const Options& options = {}) {
+                       const Options& options = {}, const std::vector<cuberef_details>& details = {}) {
     const std::vector<DLTensor> tensors(described.begin(), described.end());
     cuberef_report* report = nullptr;
-    const cuberef_status status = cuberef_launch(open(options).get(), parse(text).get(), {1, 1, 1},
-                                                 {units, 1, 1}, tensors.data(), tensors.size(), &report);
+    const cuberef_status status =
+        cuberef_launch_with(open(options).get(), parse(text).get(), {1, 1, 1}, {units, 1, 1}, tensors.data(),
+                            details.empty() ? nullptr : details.data(), tensors.size(), &report);
     return {status, {report, cuberef_report_free}};
 }
 
