@@ -1,6 +1,7 @@
 #include "gpu/library.hpp"
 
 #include "gpu/recipes.hpp"
+#include "ir/typing.hpp"
 #include "text/syntax.hpp"
 
 #include <fmt/core.h>
@@ -54,12 +55,13 @@ public:
     }
 
     void add_atomics() {
-        for (std::size_t i = 0; i < ir::op_table.size(); ++i)
+        for (std::size_t i = 0; i < ir::op_table.size(); ++i) {
+            const auto code = static_cast<Opcode>(i);
+            if (!is_atomic(code)) continue;
             for (const ir::Space space : {ir::Space::Global, ir::Space::Shared})
-                for (const Scalar type : core_types)
-                    if (const auto code = static_cast<Opcode>(i);
-                        is_atomic(code) && is_in(type, info(code).families))
-                        define(filled(atomic(code, space, type), type));
+                for (const Scalar type : {U8, U16, I32, U32, I64, U64, F32, F64})
+                    if (is_in(type, info(code).families)) define(filled(atomic(code, space, type), type));
+        }
     }
 
 private:
@@ -69,6 +71,7 @@ private:
         replace_all(text, "$BITS", is_float(type) ? "bits_of_$T" : "($U)");
         replace_all(text, "$VALUE", is_float(type) ? "bits_as_$T" : "($T)");
         replace_all(text, "$TOP", std::to_string(bit_width(type) - 1));
+        replace_all(text, "$W", to_string(ir::widened(type)));
         replace_all(text, "$T", to_string(type));
         replace_all(text, "$U", to_string(size_of(type) == 8 ? U64 : U32));
         return text;
@@ -109,18 +112,39 @@ private:
         }
     }
 
+    /// What the op leaves in a cell that held `old`.
+    static std::string combined(Opcode code, Scalar type) {
+        if (code == Opcode::AtomicLoad) return "old";
+        if (code == Opcode::AtomicCompareSwap) return "old == expected ? x : old";
+        const std::optional<Opcode> arithmetic = atomic_arithmetic(code);
+        if (!arithmetic) return "x";
+        const std::string_view spelling = info(*arithmetic).spelling;
+        if (arithmetic != Opcode::Min && arithmetic != Opcode::Max) return fmt::format("old {} x", spelling);
+        return fmt::format("{}{}(old, x)", spelling, is_float(type) ? "_$T" : "");
+    }
+
     std::string atomic(Opcode code, ir::Space space, Scalar type) const {
         const std::string_view where = qualifier(language_, space);
         const bool compares = code == Opcode::AtomicCompareSwap;
         const bool orders = code == Opcode::AtomicMin || code == Opcode::AtomicMax;
         const std::string head =
-            fmt::format("$T {}({}$T* cell{}{}) {{\n", atomic_name(code, space, type), where,
-                        compares ? ", $T expected" : "", code == Opcode::AtomicLoad ? "" : ", $T x");
+            fmt::format("$W {}({}$T* cell{}{}) {{\n", atomic_name(code, space, type), where,
+                        compares ? ", $W expected" : "", code == Opcode::AtomicLoad ? "" : ", $W x");
+        const std::string swap = primitive(Opcode::AtomicCompareSwap, type);
+        // Neither language has narrow atomics, so these work on the word around the cell.
+        if (size_of(type) < 4)
+            return head + fmt::format(R"(    const u32 byte = (u64)cell % 4;
+    {1}u32* word = ({1}u32*)(({1}u8*)cell - byte);
+    for (u32 guess = 0;;) {{
+        const u32 old = ($T)(guess >> byte * 8);
+        const u32 found = {0}(word, guess, guess ^ (old ^ ($T)({2})) << byte * 8);
+        if (found == guess) return old;
+        guess = found;
+    }}
+}})",
+                                      swap, where, combined(code, type));
         // The vendors' own float atomics may flush subnormals, and choose their own NaNs.
-        if (is_float(type) && atomic_arithmetic(code)) {
-            const std::string combined =
-                orders ? fmt::format("{}_$T(old, x)", code == Opcode::AtomicMin ? "min" : "max")
-                       : fmt::format("old {} x", code == Opcode::AtomicAdd ? '+' : '-');
+        if (is_float(type) && atomic_arithmetic(code))
             return head + fmt::format(R"(    for ($U guess = 0;;) {{
         const $T old = bits_as_$T(guess);
         const $U found = {}(({}$U*)cell, guess, bits_of_$T(canonical_$T({})));
@@ -128,8 +152,7 @@ private:
         guess = found;
     }}
 }})",
-                                      primitive(Opcode::AtomicCompareSwap, type), where, combined);
-        }
+                                      swap, where, combined(code, type));
         if (orders) return head + fmt::format("    return {}(cell, x);\n}}", primitive(code, type));
         std::string_view operands = compares ? "$BITS(expected), $BITS(x)" : "$BITS(x)";
         if (code == Opcode::AtomicLoad) operands = "($U)0";

@@ -79,7 +79,7 @@ void Memories::choose_words() {
     for (Array& array : arrays_)
         if (array.space == Space::Global && target_.specialisation.aliased) array.word = narrowest.word;
     ir::walk(kernel_.body, [&](const ir::Op& op) {
-        if (is_access(op.code)) arrays_[op.target].regrouped |= words(op) > 1;
+        if (is_atomic(op.code)) arrays_[op.target].regrouped |= words(op) > 1 || op.type.bytes() < 4;
     });
 }
 

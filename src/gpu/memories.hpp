@@ -43,13 +43,16 @@ private:
         u64 bytes;
         Scalar word;
         bool used = false;
-        /// An access is wider than a word.
+        /// An atomic works on more than one word, so the array is aligned and padded.
         bool regrouped = false;
         bool by_value = false;
         /// The names of a buffer's further parameters.
         std::string length{}, offset{};
 
-        u64 count() const { return std::max<u64>(1, (bytes + size_of(word) - 1) / size_of(word)); }
+        u64 count() const {
+            const u64 grain = regrouped ? sizeof(u64) : size_of(word);
+            return std::max<u64>(1, (bytes + grain - 1) / grain * (grain / size_of(word)));
+        }
     };
 
     void choose_words();

@@ -66,8 +66,8 @@ private:
 
     void upload(std::span<const u32> together, u64 padding, u64 end) {
         const u64 start = start_of(together[0]);
-        // No driver allocates nothing.
-        const Handle copy = driver_.allocate(std::max<u64>(1, padding + end - start));
+        // No driver allocates nothing, and a narrow atomic takes the whole word around it.
+        const Handle copy = driver_.allocate(padding + end - start + sizeof(u32));
         if (end > start) driver_.write(copy, padding, {bindings_[together[0]].data, end - start});
         for (const u32 memory : together)
             places_.at(memory) = {copy, padding + start_of(memory) - start};
@@ -146,7 +146,7 @@ const Program& Programs::get(const ir::Kernel& kernel, const passes::Specialisat
                                specialisation, options);
     target.stoppable = options.timeout.count() > 0 || may_be_cancelled;
     target.architecture = driver.capabilities().architecture;
-    target.has_one_barrier = driver.capabilities().is_cpu && !std::getenv("ZZ_PLAIN");
+    target.has_one_barrier = driver.capabilities().is_cpu;
     const std::scoped_lock lock(mutex_);
     for (const Program& known : known_)
         if (known.target() == target) return known;

@@ -6,8 +6,9 @@
 namespace cuberef::gpu {
 
 /// The text of a type, macro or function of the emitted code. With `families` it is repeated for each core
-/// type among them: `$T` is that type, `$U` the unsigned integer of its size, and `$TOP` its highest bit's
-/// number; `$BITS(x)` turns the first into the second and `$VALUE(x)` back. `$SHARED` qualifies a pointer.
+/// type among them: `$T` is that type, `$W` the core type that holds it, `$U` the unsigned integer of that
+/// size, and `$TOP` its highest bit's number; `$BITS(x)` turns a `$T` into a `$U` and `$VALUE(x)` back.
+/// `$SHARED` qualifies a pointer.
 struct Recipe {
     unsigned families;
     std::string_view text;

@@ -1,6 +1,8 @@
 #include "gpu/on_each_gpu.hpp"
 #include "support/failure.hpp"
 
+#include <cuberef/layout/host_tensor_map.hpp>
+
 #include <bit>
 #include <cmath>
 #include <numeric>
@@ -70,6 +72,25 @@ kernel k(whole: mut [u32], part: mut [u8], seen: [u32]) {
     const std::span part(reinterpret_cast<u8*>(words.data()) + 5, 2);
     device().launch(kernel, 1, 1, words, part, std::span<const u32>(words).subspan(1));
     EXPECT_THAT(words, ElementsAre(0x04090202, 0x04090202, 9));
+}
+
+TEST_P(GpuLaunch, HasAtomicsOnNarrowTypes) {
+    const Kernel kernel = kernel_of(R"(
+kernel k(bytes: mut [u8], halves: mut [f16], least: mut [i16]) {
+    shared own: [i16; 3];
+    atomic_add(bytes[UNIT_POS % 3], 15);
+    atomic_add(halves[0], 0.5);
+    atomic_min(own[UNIT_POS % 3], -(UNIT_POS as i16));
+    sync_cube();
+    least[UNIT_POS] = own[UNIT_POS];
+})");
+    std::vector<u8> bytes{1, 2, 3};
+    std::vector<f16> halves{f16(1)};
+    std::vector<i16> least(3);
+    device().launch(kernel, 1, 60, bytes, halves, least);
+    EXPECT_THAT(bytes, ElementsAre(45, 46, 47));
+    EXPECT_EQ(static_cast<float>(halves[0]), 31);
+    EXPECT_THAT(least, ElementsAre(-57, -58, -59));
 }
 
 TEST_P(GpuLaunch, CompilesAKernelOnceAndReturnsItsMessages) {
