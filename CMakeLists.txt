@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 # Ahead of project(), which would make it -O3: that builds slower and runs no faster here.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of the optimised build")
-project(cuberef VERSION 0.1.0 LANGUAGES C CXX)
+project(cuberef VERSION 0.1.0 DESCRIPTION "The reference CPU runtime for GPU kernels" LANGUAGES C CXX)
 
 option(CUBEREF_JIT "Build the LLVM engine" ON)
+option(CUBEREF_CLI "Build the command" ${PROJECT_IS_TOP_LEVEL})
 option(CUBEREF_DEVELOPER "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(CUBEREF_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 
@@ -18,6 +19,10 @@ if(CUBEREF_CCACHE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CUBEREF_CCACHE})
 endif()
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # The host's flags must not change a bit, nor its lack of a build type make every launch slow.
+  add_compile_options(-fno-fast-math $<$<CONFIG:>:-O2>)
+endif()
 # Contraction would fuse a * b + c on some CPUs and not on others.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${CUBEREF_WERROR}>:-Werror>)
@@ -26,7 +31,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-psabi)
 endif()
 
+# So a copy of the command first looks for libcuberef.so beside itself.
+set(CMAKE_BUILD_RPATH $ORIGIN)
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
+
 add_subdirectory(src)
+include(cmake/install.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   # `./dev run FILE.cpp` writes this source, which includes that file.

@@ -7,11 +7,18 @@ pkg_check_modules(XSIMD REQUIRED IMPORTED_TARGET xsimd)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ir/*.cpp text/*.cpp io/*.cpp dsl/*.cpp passes/*.cpp interp/*.cpp
      check/*.cpp gpu/*.cpp runtime/*.cpp diff/*.cpp generate/*.cpp)
-add_library(cuberef STATIC ${sources})
+# Shared, because only so can it keep its LLVM apart from any other in the process.
+add_library(cuberef SHARED ${sources})
 add_library(cuberef::cuberef ALIAS cuberef)
 target_compile_features(cuberef PUBLIC cxx_std_20)
-target_include_directories(cuberef PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(cuberef PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(cuberef PRIVATE fmt::fmt TBB::tbb PkgConfig::HWY PkgConfig::SLEEF ${CMAKE_DL_LIBS} PkgConfig::XSIMD)
+# Worker threads outlive the last device, so the code that they run is never unloaded.
+target_link_options(cuberef PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                    LINKER:-Bsymbolic-functions,--gc-sections,--as-needed,-z,nodelete)
+set_target_properties(
+  cuberef PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} DEFINE_SYMBOL ""
+                     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set_source_files_properties(diff/graders_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
 endif()
@@ -27,4 +34,6 @@ else()
   target_sources(cuberef PRIVATE jit/absent.cpp)
 endif()
 add_subdirectory(capi)
-add_subdirectory(cli)
+if(CUBEREF_CLI OR CUBEREF_DEVELOPER)
+  add_subdirectory(cli)
+endif()

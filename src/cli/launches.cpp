@@ -1,5 +1,6 @@
 #include "cli/launches.hpp"
 
+#include "cli/interrupt.hpp"
 #include "io/files.hpp"
 #include "io/npy.hpp"
 #include "io/tensors.hpp"
@@ -79,9 +80,13 @@ Launches::Result Launches::run(const Program& program, const std::function<void(
     const Clock::time_point preparing = Clock::now();
     device.prepare(kernel, cubes(), dim, arguments);
     result.compile_ms = Milliseconds(Clock::now() - preparing).count();
+    // A GPU's kernel would have to be compiled again, and be slower, to be stoppable.
+    std::optional<Interrupt> interrupt;
+    const std::stop_token cancel =
+        options.engine <= Engine::Jit ? interrupt.emplace().token() : std::stop_token();
     for (u32 i = 0; i < repeat; ++i) {
         const Clock::time_point start = Clock::now();
-        LaunchReport report = device.launch(kernel, cubes(), dim, arguments);
+        LaunchReport report = device.launch(kernel, cubes(), dim, arguments, cancel);
         result.launch_us.push_back(Microseconds(Clock::now() - start).count());
         result.compile_ms += Milliseconds(report.compile_time).count();
         result.engine = report.engine;

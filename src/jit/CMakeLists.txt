@@ -1,6 +1,6 @@
 find_package(LLVM CONFIG HINTS /usr/lib/llvm-22)
-if(NOT LLVM_FOUND)
-  message(FATAL_ERROR "The JIT needs LLVM 22. Install it, or configure with -DCUBEREF_JIT=OFF.")
+if(NOT LLVM_FOUND OR LLVM_VERSION_MAJOR LESS 19)
+  message(FATAL_ERROR "The JIT needs LLVM 19 to 22. Install one and name it with -DLLVM_DIR, or configure with -DCUBEREF_JIT=OFF.")
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -17,4 +17,6 @@ if(NOT LLVM_ENABLE_RTTI)
 endif()
 
 target_sources(cuberef PRIVATE $<TARGET_OBJECTS:cuberef_jit>)
-target_link_libraries(cuberef PRIVATE LLVM)
+# Static, so that its symbols, options and error handlers are not the host's.
+llvm_map_components_to_libnames(llvm_libraries orcjit passes nativecodegen)
+target_link_libraries(cuberef PRIVATE ${llvm_libraries})

@@ -2,6 +2,7 @@
 
 #include "ir/math_library.hpp"
 #include "jit/checked.hpp"
+#include "jit/setup.hpp"
 #include "jit/symbols.hpp"
 
 #include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
@@ -94,6 +95,7 @@ private:
 } // namespace
 
 std::unique_ptr<engine::Executable> load(const Object& object) {
+    set_up_llvm();
     auto kernel = std::make_unique<LoadedKernel>(object.scratch_bytes);
     kernel->link(object.bytes);
     return kernel;

@@ -1,6 +1,7 @@
 #include "jit/machine.hpp"
 
 #include "jit/checked.hpp"
+#include "jit/setup.hpp"
 
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -9,11 +10,9 @@
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Pass.h>
 #include <llvm/Passes/PassBuilder.h>
-#include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
 #include <cstdlib>
-#include <mutex>
 
 namespace cuberef::jit {
 namespace {
@@ -86,11 +85,7 @@ const llvm::orc::JITTargetMachineBuilder& host_description() {
 }
 
 std::unique_ptr<llvm::TargetMachine> host_machine(const std::string& cpu) {
-    static std::once_flag initialised;
-    std::call_once(initialised, [] {
-        llvm::InitializeNativeTarget();
-        llvm::InitializeNativeTargetAsmPrinter();
-    });
+    set_up_llvm();
     llvm::orc::JITTargetMachineBuilder builder = host_description();
     builder.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
     builder.getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;
@@ -133,6 +128,7 @@ std::string Machine::identity() {
 }
 
 std::unique_ptr<llvm::Module> Machine::new_module(llvm::LLVMContext& context) const {
+    throw_errors_of(context);
     auto module = std::make_unique<llvm::Module>("cuberef", context);
     module->setDataLayout(machine_->createDataLayout());
 #if LLVM_VERSION_MAJOR >= 21

@@ -19,10 +19,11 @@ std::string why_stopped(Seconds timeout, const std::stop_token& cancel) {
 Execution::Execution(const DeviceOptions& options, const Workers& workers, Bindings& bindings, Dim3 cubes,
                      LaunchReport& report, const std::stop_token& cancel)
     : options_(options), workers_(workers), bindings_(bindings), report_(report),
-      frame_{.bindings = bindings.data(), .cubes = cubes}, cancel_(cancel), on_cancel_(cancel, Stop{frame_}),
-      watchdog_(options.timeout, frame_.stop) {}
+      frame_{.bindings = bindings.data(), .cubes = cubes}, cancel_(cancel), on_cancel_(cancel, Stop{frame_}) {
+}
 
 void Execution::run(Variant& variant, interp::Observers* observers, bool on_one_thread) {
+    if (!watchdog_) watchdog_.emplace(options_.timeout, frame_.stop);
     std::optional<AtomicLog> log;
     if (const auto& layout = variant.atomic_log())
         bindings_.add(layout->parameter, log.emplace(*layout).binding());

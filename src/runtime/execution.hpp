@@ -43,7 +43,7 @@ private:
     bool on_one_thread_ = false;
     const std::stop_token& cancel_;
     std::stop_callback<Stop> on_cancel_;
-    Watchdog watchdog_;
+    std::optional<Watchdog> watchdog_;
 };
 
 } // namespace cuberef::runtime

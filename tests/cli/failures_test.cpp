@@ -1,5 +1,9 @@
 #include "command.hpp"
 
+#include <cuberef/device.hpp>
+
+#include <csignal>
+
 namespace cuberef::test {
 namespace {
 
@@ -103,6 +107,18 @@ TEST_F(Command, LaunchesThatCannotRun) {
                    "export CUDA_VISIBLE_DEVICES=");
     expect_failure("run scale.cube --engine opencl", 3, "there is no OpenCL device",
                    "export OCL_ICD_VENDORS=.");
+}
+
+TEST_F(Command, CtrlCNamesTheLoopAndWritesNothing) {
+    folder.write("spin.cube", endless);
+    std::signal(SIGINT, SIG_DFL);
+    // The shell becomes the command, which is in its loop long before it has had 30 ticks of the CPU.
+    const std::string press =
+        "{ (while ticks=$(cut -d' ' -f14 /proc/$$/stat) && [ $ticks -lt 30 ]; do sleep 0.05; done; "
+        "[ -z $ticks ] || kill -INT $$) & }";
+    for (const std::string engine : {"interp", is_available(Engine::Jit) ? "jit" : "auto"})
+        expect_failure("run spin.cube --out result --engine " + engine, 3,
+                       "spin.cube:2:5: error: the launch was cancelled in this loop", press);
 }
 
 // Were the folder tried only after the launch, these would end in the timeout.
