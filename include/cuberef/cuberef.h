@@ -134,6 +134,29 @@ cuberef_status cuberef_dump(const cuberef_device* device, const cuberef_kernel* 
                             cuberef_dim3 dim, const DLTensor* arguments, const cuberef_details* details,
                             size_t count, const char* folder);
 
+/* Runs launches in order, on a thread of its own. Freeing it waits for them. */
+typedef struct cuberef_queue cuberef_queue;
+/* One launch in a queue. Freeing it does not stop the launch. */
+typedef struct cuberef_queued cuberef_queued;
+
+cuberef_status cuberef_queue_create(const cuberef_device* device, cuberef_queue** queue);
+void cuberef_queue_free(cuberef_queue* queue);
+/* As `cuberef_launch_with`, but it returns at once. It copies scalars and shapes; the tensors' memory must be
+ * left alone until the launch ends. `queued` may be NULL. */
+cuberef_status cuberef_queue_launch(cuberef_queue* queue, const cuberef_kernel* kernel, cuberef_dim3 cubes,
+                                    cuberef_dim3 dim, const DLTensor* arguments,
+                                    const cuberef_details* details, size_t count, cuberef_queued** queued);
+/* Waits for the launches so far, and gives the first failure among them that no wait has given yet. */
+cuberef_status cuberef_queue_wait(cuberef_queue* queue);
+cuberef_status cuberef_queue_cancel(cuberef_queue* queue);
+
+/* Waits for its end, and gives what `cuberef_launch` would have. */
+cuberef_status cuberef_queued_wait(const cuberef_queued* queued, cuberef_report** report);
+cuberef_status cuberef_queued_wait_for(const cuberef_queued* queued, double seconds, bool* has_ended);
+/* Makes it fail, unless it ends first. */
+cuberef_status cuberef_queued_cancel(const cuberef_queued* queued);
+void cuberef_queued_free(cuberef_queued* queued);
+
 void cuberef_report_free(cuberef_report* report);
 /* The engine that finished the launch. */
 const char* cuberef_report_engine(const cuberef_report* report);

@@ -14,10 +14,6 @@ cuberef_dim3 to_c(Dim3 extents) {
     return {extents.x, extents.y, extents.z};
 }
 
-Dim3 from_c(cuberef_dim3 extents) {
-    return {extents.x, extents.y, extents.z};
-}
-
 } // namespace
 
 cuberef_device::cuberef_device(DeviceOptions options) : device(std::move(options)) {

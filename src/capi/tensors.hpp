@@ -8,6 +8,10 @@
 
 namespace cuberef::capi {
 
+inline Dim3 from_c(cuberef_dim3 extents) {
+    return {extents.x, extents.y, extents.z};
+}
+
 /// A type that DLPack lacks is the one that stores it.
 DLDataType dtype_of(Scalar scalar);
 
