@@ -12,7 +12,7 @@ install(TARGETS cuberef cuberef_c EXPORT cuberef INCLUDES DESTINATION ${CMAKE_IN
 if(TARGET cuberef_cli)
   file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   add_executable(cuberef_installed $<TARGET_OBJECTS:cuberef_cli>)
-  target_link_libraries(cuberef_installed PRIVATE $<TARGET_PROPERTY:cuberef_cli,LINK_LIBRARIES>)
+  target_link_libraries(cuberef_installed PRIVATE cuberef_internal)
   add_dependencies(cuberef_installed cuberef_cli)
   set_target_properties(
     cuberef_installed PROPERTIES OUTPUT_NAME cuberef RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/to_install
