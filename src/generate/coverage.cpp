@@ -9,7 +9,13 @@ using namespace ir;
 
 bool is_made_by_passes(Opcode code) {
     return code == Opcode::LoadLanes || code == Opcode::StoreLanes || code == Opcode::BreakIf ||
-           code == Opcode::Probe;
+           code == Opcode::Probe || code == Opcode::Suspend;
+}
+
+/// The generator has no way to make these.
+bool is_out_of_reach(Opcode code) {
+    return info(code).signature == Signature::Async || code == Opcode::CmmaMap || code == Opcode::StoreLane ||
+           code == Opcode::Free;
 }
 
 bool accepts(Opcode code, Scalar type) {
@@ -55,7 +61,7 @@ Coverage::Summary Coverage::summary(const Scope& scope) const {
     std::bitset<scalar_table.size()> types;
     for (std::size_t i = 0; i < seen_.size(); ++i) {
         const auto code = static_cast<Opcode>(i);
-        if (is_made_by_passes(code) || !scope.has(code)) continue;
+        if (is_made_by_passes(code) || is_out_of_reach(code) || !scope.has(code)) continue;
         types |= seen_[i];
         if (seen_[i].any())
             ++summary.ops;
