@@ -17,6 +17,16 @@ namespace fs = std::filesystem;
     throw InputError(fmt::format("error: cannot {} {}: {}", verb, path.string(), reason.message()));
 }
 
+bool write_file(const fs::path& path, std::string_view header, std::span<const std::byte> contents) {
+    std::FILE* file = std::fopen(path.c_str(), "wb");
+    if (!file) return false;
+    const auto put = [&](std::span<const std::byte> bytes) {
+        return bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
+    };
+    const bool written = put(std::as_bytes(std::span(header))) && put(contents);
+    return std::fclose(file) == 0 && written;
+}
+
 } // namespace
 
 InputFile::InputFile(fs::path path) : path_(std::move(path)), file_(std::fopen(path_.c_str(), "rb")) {
@@ -66,19 +76,21 @@ void StagedFiles::write(const std::string& name, std::string_view header,
     std::error_code error;
     if (fs::is_directory(target, error))
         fail("write", target, std::make_error_code(std::errc::is_a_directory));
+    if (const fs::file_status found = fs::symlink_status(target, error);
+        fs::exists(found) && !fs::is_regular_file(found)) {
+        written_through_.emplace_back(target, header)
+            .second.append(reinterpret_cast<const char*>(contents.data()), contents.size());
+        return;
+    }
     targets_.push_back(target);
     temporaries_.push_back(folder_ / fmt::format(".{}.{}.part", name, getpid()));
-
-    std::FILE* file = std::fopen(temporaries_.back().c_str(), "wb");
-    if (!file) fail("write", target);
-    const auto put = [&](std::span<const std::byte> bytes) {
-        return bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
-    };
-    const bool written = put(std::as_bytes(std::span(header))) && put(contents);
-    if (std::fclose(file) != 0 || !written) fail("write", target);
+    if (!write_file(temporaries_.back(), header, contents)) fail("write", target);
 }
 
 void StagedFiles::commit() {
+    for (const auto& [target, bytes] : written_through_)
+        if (!write_file(target, bytes, {})) fail("write", target);
+    written_through_.clear();
     for (std::size_t i = 0; i < targets_.size(); ++i)
         if (std::rename(temporaries_[i].c_str(), targets_[i].c_str()) != 0) fail("write", targets_[i]);
     temporaries_.clear();

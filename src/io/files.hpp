@@ -31,6 +31,7 @@ private:
 };
 
 /// Files that take their names only once all of them are whole. Without `commit`, nothing is left behind.
+/// A link, pipe or device of such a name stays what it is, and `commit` writes through it.
 class StagedFiles {
 public:
     /// Creates the folder if need be.
@@ -49,6 +50,7 @@ private:
     /// Innermost first.
     std::vector<std::filesystem::path> new_folders_;
     std::vector<std::filesystem::path> temporaries_, targets_;
+    std::vector<std::pair<std::filesystem::path, std::string>> written_through_;
 };
 
 } // namespace cuberef::io

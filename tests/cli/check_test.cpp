@@ -41,6 +41,13 @@ TEST_F(CheckCommand, FindingsAsJsonAndSarif) {
     EXPECT_EQ(result["relatedLocations"][0]["physicalLocation"]["region"]["startLine"], 2);
 }
 
+TEST_F(CheckCommand, WritesThroughALink) {
+    std::filesystem::create_symlink(folder.write("real.sarif", "old"), folder.path() / "link.sarif");
+    EXPECT_EQ(cuberef("check 'a race.cube' --sarif link.sarif").status, 1);
+    EXPECT_TRUE(std::filesystem::is_symlink(folder.path() / "link.sarif"));
+    EXPECT_EQ(json::parse(folder.read("real.sarif"))["version"], "2.1.0");
+}
+
 TEST_F(CheckCommand, WaivesTracesAndSweeps) {
     EXPECT_EQ(output_of("check 'a race.cube' --waive race:2"), "k: no findings, 1 waived\n");
     EXPECT_THAT(output_of("check 'a race.cube' --waive race:3 --trace 0:1,2"), HasSubstr("=> out[9] = 32\n"));
