@@ -124,9 +124,9 @@ constexpr double tiny = 0x1p-27;
 
 /// exp(x) / 2^`halvings` for x above `large_exponent`.
 double large_exp(double x, int halvings) {
-    const double limited = std::min(x, large_exponent + 2);
-    const double doublings = std::round(limited * std::numbers::log2e);
-    const double excess = Sleef_cinz_expm1d1_u10purec(limited - doublings * ln2_high);
+    if (x > large_exponent + 2) return HUGE_VAL;
+    const double doublings = std::round(x * std::numbers::log2e);
+    const double excess = Sleef_cinz_expm1d1_u10purec(x - doublings * ln2_high);
     const double sum = 1 + excess;
     const double correction = (1 - sum) + excess - doublings * ln2_low * sum;
     return std::ldexp(sum + correction, static_cast<int>(doublings) - halvings);

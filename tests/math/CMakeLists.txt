@@ -7,5 +7,8 @@ target_link_libraries(math_support PUBLIC cuberef_internal PRIVATE PkgConfig::MP
 
 cuberef_test(math math_support)
 
-add_executable(math_sweep sweep/math_sweep.cpp)
+add_executable(math_sweep sweep/math_sweep.cpp sweep/estimates.cpp sweep/every_input.cpp)
+# It runs where it is built, and is only quick in that CPU's vectors.
+target_compile_options(math_sweep PRIVATE -O3 -march=native -fno-trapping-math -fopenmp-simd)
+set_source_files_properties(sweep/estimates.cpp PROPERTIES COMPILE_OPTIONS -ffast-math)
 target_link_libraries(math_sweep PRIVATE math_support)

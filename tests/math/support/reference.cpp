@@ -30,30 +30,29 @@ constexpr mpfr_prec_t long_precision = 64;
 struct Reference {
     Opcode code;
     int (*unary)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t) = nullptr;
-    double (*libm)(double) = nullptr;
     int (*binary)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t) = nullptr;
     bool reciprocal = false;
 };
 
 const std::vector<Reference> references{
-    {Opcode::Exp, mpfr_exp, std::exp},
-    {Opcode::Log, mpfr_log, std::log},
-    {Opcode::Sin, mpfr_sin, std::sin},
-    {Opcode::Cos, mpfr_cos, std::cos},
-    {Opcode::Tanh, mpfr_tanh, std::tanh},
-    {Opcode::Erf, mpfr_erf, std::erf},
-    {Opcode::InverseSqrt, mpfr_sqrt, std::sqrt, nullptr, true},
-    {Opcode::Expm1, mpfr_expm1, std::expm1},
-    {Opcode::Log1p, mpfr_log1p, std::log1p},
-    {Opcode::Tan, mpfr_tan, std::tan},
-    {Opcode::Sinh, mpfr_sinh, std::sinh},
-    {Opcode::Cosh, mpfr_cosh, std::cosh},
-    {Opcode::Asin, mpfr_asin, std::asin},
-    {Opcode::Acos, mpfr_acos, std::acos},
-    {Opcode::Atan, mpfr_atan, std::atan},
-    {Opcode::Asinh, mpfr_asinh, std::asinh},
-    {Opcode::Acosh, mpfr_acosh, std::acosh},
-    {Opcode::Atanh, mpfr_atanh, std::atanh},
+    {Opcode::Exp, mpfr_exp},
+    {Opcode::Log, mpfr_log},
+    {Opcode::Sin, mpfr_sin},
+    {Opcode::Cos, mpfr_cos},
+    {Opcode::Tanh, mpfr_tanh},
+    {Opcode::Erf, mpfr_erf},
+    {Opcode::InverseSqrt, mpfr_sqrt, nullptr, true},
+    {Opcode::Expm1, mpfr_expm1},
+    {Opcode::Log1p, mpfr_log1p},
+    {Opcode::Tan, mpfr_tan},
+    {Opcode::Sinh, mpfr_sinh},
+    {Opcode::Cosh, mpfr_cosh},
+    {Opcode::Asin, mpfr_asin},
+    {Opcode::Acos, mpfr_acos},
+    {Opcode::Atan, mpfr_atan},
+    {Opcode::Asinh, mpfr_asinh},
+    {Opcode::Acosh, mpfr_acosh},
+    {Opcode::Atanh, mpfr_atanh},
     {.code = Opcode::Atan2, .binary = mpfr_atan2},
     {.code = Opcode::Powf, .binary = mpfr_pow},
     {.code = Opcode::Powi, .binary = mpfr_pow},
@@ -61,13 +60,35 @@ const std::vector<Reference> references{
     {.code = Opcode::Rhypot, .binary = mpfr_hypot, .reciprocal = true},
 };
 
+template <bool ToDegrees>
+int convert_angle(mpfr_ptr result, mpfr_srcptr angle, mpfr_rnd_t rounding) {
+    Number factor(2 * long_precision);
+    mpfr_const_pi(factor.get(), rounding);
+    mpfr_div_ui(factor.get(), factor.get(), 180, rounding);
+    return (ToDegrees ? mpfr_div : mpfr_mul)(result, angle, factor.get(), rounding);
+}
+
+/// These are one IEEE operation each.
+const std::vector<Reference> plain_references{
+    {Opcode::Sqrt, mpfr_sqrt},
+    {Opcode::Recip, mpfr_set, nullptr, true},
+    {Opcode::Degrees, convert_angle<true>},
+    {Opcode::Radians, convert_angle<false>},
+    {Opcode::Round, mpfr_rint_roundeven},
+    {Opcode::Floor, mpfr_rint_floor},
+    {Opcode::Ceil, mpfr_rint_ceil},
+    {Opcode::Trunc, mpfr_rint_trunc},
+};
+
 const Reference& reference_for(Opcode code) {
-    return *std::ranges::find(references, code, &Reference::code);
+    const auto found = std::ranges::find(references, code, &Reference::code);
+    return found != references.end() ? *found : *std::ranges::find(plain_references, code, &Reference::code);
 }
 
 /// Measures errors in one float type. Infinity counts as the number after the largest finite one.
-template <class Real>
 class Ruler {
+    using Real = long double;
+
 public:
     explicit Ruler(Scalar type)
         : format_(ir::float_format(type)), overflow_(std::ldexp(Real{2}, format_.bias())),
@@ -102,9 +123,17 @@ std::vector<Opcode> math_functions() {
     return codes;
 }
 
+std::vector<Opcode> unary_functions() {
+    std::vector<Opcode> codes;
+    for (const std::vector<Reference>* list : {&references, &plain_references})
+        for (const Reference& reference : *list)
+            if (reference.unary) codes.push_back(reference.code);
+    return codes;
+}
+
 WorstCase worst_by_mpfr(Opcode code, const Columns& inputs, const RawBuffer& results) {
     const Reference& reference = reference_for(code);
-    const Ruler<long double> ruler(results.element());
+    const Ruler ruler(results.element());
     Number exact(std::min<mpfr_prec_t>(long_precision, 2 * bit_width(results.element())));
     WorstCase worst;
     for (std::size_t i = 0; i < results.size(); ++i) {
@@ -120,20 +149,6 @@ WorstCase worst_by_mpfr(Opcode code, const Columns& inputs, const RawBuffer& res
         if (ulps > worst.ulps) worst = {ulps, describe(inputs, i)};
     }
     return worst;
-}
-
-WorstCase worst_by_libm(Opcode code, const Buffer<f32>& inputs, const Buffer<f32>& results) {
-    const Reference& reference = reference_for(code);
-    const Ruler<double> ruler(Scalar::F32);
-    double largest = 0;
-    std::size_t place = 0;
-    for (std::size_t i = 0; i < results.size(); ++i) {
-        const double value = reference.libm(inputs[i]);
-        const double ulps =
-            ruler.ulps(std::bit_cast<u32>(results[i]), results[i], reference.reciprocal ? 1 / value : value);
-        if (ulps > largest) std::tie(largest, place) = std::pair(ulps, i);
-    }
-    return {largest, describe({inputs.raw()}, place)};
 }
 
 u64 round_fma(Scalar type, long double a, long double b, long double c) {

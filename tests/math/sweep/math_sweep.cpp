@@ -1,13 +1,11 @@
 // Measures the errors that docs/operations.md lists. It takes too long to be a test.
 
-#include "math/support/reference.hpp"
 #include "math/support/samples.hpp"
+#include "math/sweep/every_input.hpp"
 
 #include <fmt/core.h>
 
-#include <bit>
 #include <charconv>
-#include <utility>
 
 using namespace cuberef;
 using namespace cuberef::math_test;
@@ -15,7 +13,7 @@ using namespace cuberef::math_test;
 namespace {
 
 constexpr std::string_view usage =
-    R"(usage: math_sweep every N [FUNCTION...]    unary f32 functions on every Nth bit pattern
+    R"(usage: math_sweep every N [FUNCTION...]    unary f32 functions on every Nth run of bit patterns; 1 is all
        math_sweep sample N [FUNCTION...]   each float type on its edge cases and N random inputs
 Prints each function's largest error in ULP. The exit status is 1 if any reaches 1.
 )";
@@ -25,21 +23,6 @@ bool report(Opcode code, Scalar type, const WorstCase& worst) {
                worst.operands);
     std::fflush(stdout);
     return worst.ulps < 1;
-}
-
-bool sweep(Opcode code, u64 stride) {
-    const Device device({.engine = is_available(Engine::Jit) ? Engine::Jit : Engine::Interp, .threads = 1});
-    const Buffer<f32> inputs(std::size_t{1} << 14);
-    const Kernel kernel = elementwise({inputs.raw()}, just(code));
-    WorstCase worst;
-    for (u64 next = 0; next < u64{1} << 32;) {
-        for (f32& input : inputs)
-            input = std::bit_cast<f32>(static_cast<u32>(std::exchange(next, next + stride)));
-        const WorstCase found =
-            worst_by_libm(code, inputs, Buffer<f32>(run(device, kernel, {inputs.raw()})[0]));
-        if (found.ulps > worst.ulps) worst = found;
-    }
-    return report(code, Scalar::F32, worst);
 }
 
 bool sample(Opcode code, u64 count) {
@@ -66,8 +49,7 @@ int measure(const std::vector<std::string_view>& words) {
     if (std::from_chars(words[1].begin(), end, count).ptr != end || count == 0)
         return refuse(fmt::format("N must be a positive integer, not `{}`", words[1]));
 
-    std::vector<Opcode> known = math_functions();
-    if (sweeps) std::erase_if(known, [](Opcode code) { return ir::info(code).arity != 1; });
+    const std::vector<Opcode> known = sweeps ? unary_functions() : math_functions();
     std::vector<Opcode> chosen;
     for (const std::string_view name : std::span(words).subspan(2)) {
         const auto found =
@@ -78,7 +60,7 @@ int measure(const std::vector<std::string_view>& words) {
 
     bool within = true;
     for (const Opcode code : chosen.empty() ? known : chosen)
-        within &= sweeps ? sweep(code, count) : sample(code, count);
+        within &= sweeps ? report(code, Scalar::F32, worst_of_f32(code, count)) : sample(code, count);
     return within ? 0 : 1;
 }
 
