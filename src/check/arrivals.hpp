@@ -17,6 +17,7 @@ public:
         for (u32 word = active.first_word(); word < active.last_word(); ++word)
             words_[word] |= active.words[word];
     }
+    void add(u32 unit) { words_[unit / interp::word_units] |= u64{1} << unit % interp::word_units; }
     bool has(u32 unit) const {
         return (words_[unit / interp::word_units] >> unit % interp::word_units & 1) != 0;
     }
@@ -39,13 +40,14 @@ class Arrivals {
 public:
     struct Barrier {
         u32 probe;
+        u64 iteration;
         UnitSet present;
     };
 
     void arrive(const interp::ProbeEvent& event) {
-        auto barrier = std::ranges::find(barriers_, event.probe, &Barrier::probe);
-        if (barrier == barriers_.end()) barrier = barriers_.insert(barrier, {event.probe, {}});
-        barrier->present.add(event.active);
+        if (event.operands.empty()) return present_at(event.probe, 0).add(event.active);
+        event.active.for_each_unit(
+            [&](u32 unit) { present_at(event.probe, event.operand(0, unit)).add(unit); });
     }
 
     /// Whether these units are the first to go on. If so, `visit` sees each barrier, and nobody waits any
@@ -62,6 +64,12 @@ public:
     }
 
 private:
+    UnitSet& present_at(u32 probe, u64 iteration) {
+        for (Barrier& barrier : barriers_)
+            if (barrier.probe == probe && barrier.iteration == iteration) return barrier.present;
+        return barriers_.emplace_back(Barrier{probe, iteration, {}}).present;
+    }
+
     std::vector<Barrier> barriers_;
 };
 

@@ -60,6 +60,8 @@ CellMap::CellMap(const Subject& subject, const Sites& sites) : reaches_(sites.pr
         reaches_[probe] = places[site.memory];
         reaches_[probe].span = site.type.bytes() / granules[site.memory];
         reaches_[probe].count = subject.bytes_of(site.memory) / site.type.bytes();
+        reaches_[probe].in_copy = site.in_copy;
+        has_copies_[reaches_[probe].shared ? 1 : 0] |= site.in_copy;
     }
 }
 

@@ -14,6 +14,7 @@ struct Reach {
     u32 span = 1;
     u64 count = 0;
     bool shared = false;
+    bool in_copy = false;
 };
 
 /// Numbers the memory in which a race is possible. A *cell* is the largest piece that no access divides, so
@@ -27,11 +28,14 @@ public:
     /// Those of buffers come first, and those of shared arrays after them.
     u64 buffer_pages() const { return buffer_pages_; }
     u64 pages() const { return pages_; }
+    /// Whether an asynchronous copy can race in shared arrays, or else in buffers.
+    bool has_copies(bool shared) const { return has_copies_[shared ? 1 : 0]; }
 
 private:
     std::vector<Reach> reaches_;
     u64 buffer_pages_ = 0;
     u64 pages_ = 0;
+    std::array<bool, 2> has_copies_{};
 };
 
 } // namespace cuberef::check

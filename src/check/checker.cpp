@@ -109,7 +109,7 @@ public:
     void check(LaunchReport& report) {
         inspect(false);
         // When cubes race, what they do depends on the threads, so only a run in order counts.
-        if (cubes_conflict_ && subject_.options.threads > 1) {
+        if (cubes_conflict_ && subject_.options.threads > 1 && !failure_) {
             contents_.restore();
             marks_.restore();
             inspect(true);
@@ -117,6 +117,7 @@ public:
         Reporter reporter(subject_);
         reporter.add(sites_, seen_.tallies);
         if (!suspects_.empty()) add_races(reporter);
+        if (failure_) throw LaunchError(*failure_ + findings_so_far(reporter));
         written_.note_complete();
         reporter.finish(report);
         if (plan_.traces) report.trace = reporter.trace(sites_, seen_.trace, seen_.is_trace_cut);
@@ -126,29 +127,27 @@ public:
     }
 
 private:
+    void run(interp::Observers& observers, bool on_one_thread) {
+        try {
+            runner_.run(observers, on_one_thread);
+        } catch (const LaunchError& error) {
+            if (!failure_) failure_ = error.what();
+        }
+    }
+
     void inspect(bool on_one_thread) {
         Screen screen(subject_, map_);
         Pool<Inspector> pool(subject_, sites_, screen, written_, watched_);
-        const auto gather = [&] {
-            seen_ = {};
-            for (Inspector& inspector : pool.all())
-                seen_.add(std::move(inspector.observations()));
-        };
-        try {
-            runner_.run(pool, on_one_thread);
-        } catch (const LaunchError& error) {
-            gather();
-            throw LaunchError(error.what() + findings_so_far());
-        }
-        gather();
+        run(pool, on_one_thread);
+        seen_ = {};
+        for (Inspector& inspector : pool.all())
+            seen_.add(std::move(inspector.observations()));
         suspects_ = screen.suspect_pages();
         cubes_conflict_ = screen.suspects_cubes();
     }
 
     /// They often explain a timeout or a deadlock.
-    std::string findings_so_far() const {
-        Reporter reporter(subject_);
-        reporter.add(sites_, seen_.tallies);
+    static std::string findings_so_far(Reporter& reporter) {
         LaunchReport report;
         reporter.finish(report);
         std::string text = report.findings.empty() ? "" : "\nUntil then the checker had found:";
@@ -178,7 +177,7 @@ private:
             rest = rest.first(rest.size() - pages.size());
             contents_.restore();
             Pool<Ledger> pool(subject_, sites, map, pages, cubes_conflict_);
-            runner_.run(pool, cubes_conflict_);
+            run(pool, cubes_conflict_);
             for (const Ledger& ledger : pool.all())
                 reporter.add(sites, ledger.tallies());
         }
@@ -196,6 +195,8 @@ private:
     Observations seen_;
     std::vector<u64> suspects_;
     bool cubes_conflict_ = false;
+    /// The message of the first run that failed.
+    std::optional<std::string> failure_;
 };
 
 } // namespace

@@ -14,6 +14,7 @@ passes::Lowered instrument(const ir::Kernel& kernel, const passes::Specialisatio
         switch (stage) {
         case passes::Stage::AsWritten:
             if (plan.traces) probe_statements(staged, sites);
+            probe_asynchrony(staged, sites, plan);
             return probe_operations(staged, sites, plan);
         case passes::Stage::PlainAccesses: return probe_accesses(staged, sites, plan, specialisation.aliased);
         case passes::Stage::Scalars:

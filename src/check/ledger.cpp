@@ -17,11 +17,14 @@ void Ledger::observe(const interp::ProbeEvent& event) {
     if (std::exchange(cube_, event.cube) != event.cube) {
         step_ = 0;
         ordering_.begin_cube();
+        waits_.begin_cube();
     }
     ++step_;
     const Site& site = sites_.probes[event.probe];
     if (site.role == Role::Access)
         access(event);
+    else if (site.role == Role::Async)
+        waits_.observe(event, site);
     else if (site.role == Role::PlaneBarrier)
         ordering_.pass_plane_barrier(event.active);
     else if (site.role == Role::BarrierArrival)
@@ -34,8 +37,12 @@ void Ledger::access(const interp::ProbeEvent& event) {
     const Reach& reach = map_[event.probe];
     const bool changes = writes(code_of(event.probe));
     event.active.for_each_unit([&](u32 unit) {
-        const Access access{event.probe, unit, event.operand(0, unit),
-                            event.operands.size() > 1 ? event.operand(1, unit) : 0, reach.shared};
+        const Access access{event.probe,
+                            unit,
+                            event.operand(0, unit),
+                            event.operands.size() > 1 ? event.operand(1, unit) : 0,
+                            reach.in_copy ? waits_.copy_of(unit) : ordering_.now(),
+                            reach.shared};
         if (access.index >= reach.count) return;
         for (u64 at = reach.first_cell + access.index * reach.span, end = at + reach.span; at < end; ++at) {
             if (!is_tracked_[at / page_cells]) continue;
@@ -51,10 +58,21 @@ void Ledger::access(const interp::ProbeEvent& event) {
     });
 }
 
+bool Ledger::is_settled(const Record& record, bool shared) const {
+    if (!map_[record.probe].in_copy) return ordering_.is_settled(record.when, shared);
+    return waits_.is_over(record.when, 0, writes(code_of(record.probe)), std::nullopt);
+}
+
+bool Ledger::precedes(const Record& record, u32 earlier, const Access& access) const {
+    if (!map_[record.probe].in_copy) return ordering_.precedes(earlier, record.when, access.unit);
+    return (map_[access.probe].in_copy && access.when == record.when) ||
+           waits_.is_over(record.when, earlier, writes(code_of(record.probe)), access.unit);
+}
+
 void Ledger::compare_with(u32& list, const Access& access) {
     for (u32* link = &list; *link != 0;) {
         Record& record = records_[*link];
-        if (ordering_.is_settled(record.when, access.shared)) {
+        if (is_settled(record, access.shared)) {
             drop(*link);
             continue;
         }
@@ -62,7 +80,7 @@ void Ledger::compare_with(u32& list, const Access& access) {
         if (!conflict(code_of(record.probe), code_of(access.probe))) continue;
         for (u64 rest = record.lanes; rest != 0; rest &= rest - 1) {
             const u32 earlier = record.first_unit + std::countr_zero(rest);
-            if (ordering_.precedes(earlier, record.when, access.unit)) continue;
+            if (precedes(record, earlier, access)) continue;
             report(record, {cube_, earlier}, access);
             break;
         }
@@ -75,7 +93,7 @@ void Ledger::note(u32& list, const Access& access) {
     Record fresh{.probe = access.probe,
                  .first_unit = access.unit - lane,
                  .lanes = u64{1} << lane,
-                 .when = ordering_.now(),
+                 .when = access.when,
                  .value = access.value};
     bool is_noted = false;
     for (u32* link = &list; *link != 0;) {
@@ -86,8 +104,7 @@ void Ledger::note(u32& list, const Access& access) {
             record.value = fresh.value;
             if (record.is_sole) return;
             is_noted = true;
-        } else if (ordering_.is_settled(record.when, access.shared) ||
-                   (is_alike && (record.lanes &= ~fresh.lanes) == 0)) {
+        } else if (is_settled(record, access.shared) || (is_alike && (record.lanes &= ~fresh.lanes) == 0)) {
             drop(*link);
             continue;
         }

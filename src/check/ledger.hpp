@@ -2,8 +2,8 @@
 
 #include "check/arrivals.hpp"
 #include "check/cell_map.hpp"
-#include "check/ordering.hpp"
 #include "check/tally.hpp"
+#include "check/waits.hpp"
 #include "interp/observer.hpp"
 
 #include <deque>
@@ -34,7 +34,7 @@ private:
         bool is_sole = true;
         /// A bit for each unit from `first_unit` on.
         u64 lanes = 0;
-        /// The time; in a cell's `past`, the cube.
+        /// The time, or the number of the copy; in a cell's `past`, the cube.
         u64 when = 0;
         /// A hash of what was stored last.
         u64 value = 0;
@@ -54,10 +54,13 @@ private:
         u32 unit;
         u64 index;
         u64 value;
+        u64 when;
         bool shared;
     };
 
     void access(const interp::ProbeEvent& event);
+    bool is_settled(const Record& record, bool shared) const;
+    bool precedes(const Record& record, u32 earlier, const Access& access) const;
     void compare_with(u32& list, const Access& access);
     void note(u32& list, const Access& access);
     void compare_with_past(u32& list, const Access& access);
@@ -71,6 +74,7 @@ private:
     const CellMap& map_;
     bool between_cubes_;
     Ordering ordering_;
+    Waits waits_{subject_, ordering_};
     std::vector<bool> is_tracked_;
     /// Each is empty until it is touched.
     std::vector<std::vector<Cell>> pages_;

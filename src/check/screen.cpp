@@ -68,8 +68,10 @@ void Screen::Hand::begin_cube() {
 }
 
 void Screen::Hand::pass_barrier(ir::Opcode barrier) {
-    if (screen_.subject_.orders(barrier, true)) advance(shared_);
-    if (screen_.subject_.orders(barrier, false)) advance(buffers_);
+    // A copy can outlast a barrier.
+    for (const bool shared : {true, false})
+        if (screen_.subject_.orders(barrier, shared) && !screen_.map_.has_copies(shared))
+            advance(shared ? shared_ : buffers_);
 }
 
 void Screen::Hand::access(const interp::ProbeEvent& event, ir::Opcode code) {

@@ -80,7 +80,7 @@ private:
         const auto exclusive = constant(cell::exclusive);
         const auto kind = constant(access_.kind);
         const auto several = constant(access_.numbers.current + access_.units);
-        const auto own = hn::Iota(d, static_cast<i32>(access_.numbers.current + unit));
+        const auto own = hn::Iota(d, static_cast<i32>(first_number_ + unit));
         auto* cells = reinterpret_cast<i32*>(access_.cells + at);
 
         const auto old = hn::LoadU(d, cells);
@@ -92,7 +92,8 @@ private:
         const auto kinds = hn::IfThenElseZero(recent, old & exclusive) | kind;
         const auto ever = (hn::ShiftRight<cell::ever_shift>(old) & exclusive) | kind;
         // Number 0 is foreign to every cube.
-        const auto holder = hn::IfThenZeroElse(foreign, hn::IfThenElse(crowded, several, own));
+        const auto holder =
+            hn::IfThenZeroElse(foreign, hn::IfThenElse(crowded, several, hn::Min(own, several)));
         const auto fresh =
             hn::ShiftLeft<cell::number_shift>(holder) | hn::ShiftLeft<cell::ever_shift>(ever) | kinds;
         hn::StoreU(hn::IfThenElse(active, fresh, old), d, cells);
@@ -119,6 +120,8 @@ private:
 
     const ScreenedAccess access_;
     const interp::ProbeEvent& event_;
+    /// A copy can race with its own unit, so it has a number that no cell holds, and leaves that of several.
+    const u32 first_number_ = access_.numbers.current + (access_.reach.in_copy ? access_.units + 1 : 0);
     Screen::Page* held_ = nullptr;
     bool cubes_conflict_ = false;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/kernel.hpp"
+#include "ir/asynchrony.hpp"
 #include "ir/limits.hpp"
 
 #include <bitset>
@@ -26,10 +26,15 @@ enum class Role : u8 {
 
     /// index; for the ledger, a store adds a hash of its value
     Access,
-    /// Before and after a cube barrier. Planes may come to each one at a time.
+    /// Before and after a cube barrier. Planes may come to each one at a time. An arrival may give a number
+    /// for the iteration of the loops around it.
     BarrierArrival,
     BarrierDeparture,
     PlaneBarrier,
+    /// An op on a barrier object, or about copies: the barrier's index and a phase, or a number of groups.
+    /// For a copy it stands before the accesses, and a `CopyEnd` after them.
+    Async,
+    CopyEnd,
     /// A matrix op, which needs every unit of a plane.
     WholePlane,
     /// index; gives a bit for each lane of the element that nothing has written
@@ -57,17 +62,25 @@ constexpr bool conflict(ir::Opcode a, ir::Opcode b) {
     return (writes(a) || writes(b)) && !(ir::is_atomic(a) && ir::is_atomic(b));
 }
 
+constexpr bool is_copy(ir::Opcode code) {
+    return ir::is_bulk_copy(code) || ir::is_tma_copy(code);
+}
+
 /// The op that a probe stands for.
 struct Site {
     Role role = Role::Access;
     ir::Opcode code = ir::Opcode::Load;
     ir::Location location{};
     Type type{};
-    /// For an access: its memory's number in the kernel as written, and its name.
+    /// For an access: its memory's number in the kernel as written, or all ones, and its name.
     u32 memory = 0;
     std::string name{};
     /// For a trace: `name` is a format with a `{}` for each of these.
     ir::Types shown{};
+    /// For an access: an asynchronous copy makes it, at any time until that is waited for.
+    bool in_copy = false;
+    /// For a load: it stands for the declaration of a variable that has no value.
+    bool declares = false;
 };
 
 /// The probes of one instrumented kernel.

@@ -7,6 +7,17 @@ namespace {
 
 using testing::HasSubstr;
 
+TEST(BarrierDivergence, BetweenIterationsShowsWhenPlanesTakeTurns) {
+    expect_pair(R"(
+kernel k(out: mut [u32]) {
+    for i in 0..2 {
+        out[1 + UNIT_POS] = atomic_add(out[0], 1);
+        if i == «PLANE_POS|CUBE_POS» { sync_cube(); } // finding: barrier-divergence
+    }
+}
+launch cubes(1) dim(64) { out = zeros(65); })");
+}
+
 TEST(BarrierDivergence, UnderABranchALoopOrAReturn) {
     expect_pair(R"(
 kernel k(out: mut [u32]) {

@@ -64,6 +64,14 @@ TEST(Reports, ATimeoutComesWithWhatWasFound) {
                     testing::AllOf(HasSubstr("timeout"), HasSubstr("read from `n[0]`"))));
 }
 
+TEST(Reports, ATraceSaysWhenAWhileEnds) {
+    const Program program =
+        Program::parse("kernel k() { let mut n = 1;\nwhile n > 0 {\nn -= 1; } }", "k.cube");
+    EXPECT_THAT(Device({.check = true, .trace = UnitId{}}).launch(program.kernel(), 1, 1).trace,
+                ElementsAre(testing::_, testing::EndsWith("leaving is false"), testing::_,
+                            testing::EndsWith("leaving is true")));
+}
+
 TEST(Reports, ATraceFollowsOneUnit) {
     const Program program = Program::parse(R"(kernel k(x: [f32x2], out: mut [f32]) {
     let mut sum = 0.5;

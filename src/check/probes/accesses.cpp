@@ -8,11 +8,27 @@
 namespace cuberef::check {
 namespace {
 
+/// The accesses that asynchronous copies make.
+std::unordered_set<const Op*> find_copied(const Region& body, const Sites& sites) {
+    std::unordered_set<const Op*> copied;
+    bool in_copy = false;
+    walk(body, [&](const Op& op) {
+        if (in_copy && is_access(op.code)) copied.insert(&op);
+        if (op.code == Opcode::Probe && is_copy(sites.probes[op.target].code))
+            in_copy = sites.probes[op.target].role == Role::Async;
+    });
+    return copied;
+}
+
 /// Finds the accesses that a conflicting one could meet. On a shared array, the two must be able to run
 /// between the same two barriers, which spares the inner loops of most tiled kernels.
 class Rivals {
 public:
-    Rivals(const Kernel& kernel, const Region& body, bool aliased) : kernel_(kernel), aliased_(aliased) {
+    Rivals(const Kernel& kernel, const Region& body, bool aliased,
+           const std::unordered_set<const Op*>& copied)
+        : kernel_(kernel), aliased_(aliased) {
+        for (const Op* op : copied)
+            copied_memories_.insert(op->target);
         u32 unused = 0;
         visit(body, 0, unused);
         std::map<std::pair<u32, u32>, std::set<Opcode>> kinds;
@@ -56,12 +72,14 @@ private:
     }
 
     std::pair<u32, u32> arena_of(const Op& op, u32 stretch) {
-        if (kernel_.memories[op.target].space != Space::Global) return {op.target, root(stretch)};
-        return {aliased_ ? ~0U : op.target, 0};
+        if (kernel_.memories[op.target].space == Space::Global) return {aliased_ ? ~0U : op.target, 0};
+        // A copy can outlast a barrier.
+        return {op.target, copied_memories_.contains(op.target) ? 0 : root(stretch)};
     }
 
     const Kernel& kernel_;
     bool aliased_;
+    std::set<u32> copied_memories_;
     std::vector<u32> parents_{0};
     std::vector<std::pair<const Op*, u32>> accesses_;
     std::unordered_set<const Op*> rivals_;
@@ -70,7 +88,8 @@ private:
 class AccessProber final : public Prober {
 public:
     AccessProber(Kernel& kernel, Sites& sites, const Plan& plan, bool aliased)
-        : Prober(kernel, sites), plan_(plan), rivals_(kernel, old_body(), aliased) {
+        : Prober(kernel, sites), plan_(plan), copied_(find_copied(old_body(), sites)),
+          rivals_(kernel, old_body(), aliased, copied_) {
         decltype(sites.updated) read;
         walk(old_body(), [&](const Op& op) {
             if (!is_access(op.code) || op.target >= sites.parameters) return;
@@ -82,7 +101,13 @@ public:
 
 private:
     void rewrite(const Op& op) override {
-        if (is_access(op.code) && as_written(op.target)) access(op, kernel().memories[op.target].space);
+        if (op.code == Opcode::Probe) {
+            const Role role = sites().probes[op.target].role;
+            if (role == Role::CopyEnd || (role == Role::Async && !plan_.for_ledger)) return;
+        }
+        if (is_access(op.code) && as_written(op.target) &&
+            kernel().memories[op.target].holds != Holds::BarrierState)
+            access(op, kernel().memories[op.target].space);
         copy(op);
     }
 
@@ -94,14 +119,20 @@ private:
         if ((space != Space::Global && space != Space::Shared) || !rivals_.contains(op)) return;
         Values operands{index};
         if (plan_.for_ledger && is_store(op.code)) operands.push_back(hash(operand(op, 1)));
-        probe(site(Role::Access, op), operands);
+        probe(site_of(Role::Access, op), operands);
+    }
+
+    Site site_of(Role role, const Op& op) const {
+        Site made = site(role, op);
+        made.in_copy = copied_.contains(&op);
+        return made;
     }
 
     void find_strays(const Op& op, Term index) {
         const Term length = term(builder().length(op.target, op.type));
         const Scalar wider = index.scalar() == length.scalar() ? index.scalar() : Scalar::U64;
         const Term wide_index = index.cast(wider);
-        probe_if(!(wide_index < length.cast(wider)), site(Role::StrayIndex, op),
+        probe_if(!(wide_index < length.cast(wider)), site_of(Role::StrayIndex, op),
                  [&] { return Values{index, length}; });
     }
 
@@ -115,6 +146,7 @@ private:
     }
 
     const Plan& plan_;
+    std::unordered_set<const Op*> copied_;
     Rivals rivals_;
 };
 

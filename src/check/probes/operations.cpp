@@ -1,6 +1,7 @@
 #include "check/probes/prober.hpp"
 
 #include "ir/matrix.hpp"
+#include "passes/cooperation.hpp"
 
 #include <cmath>
 
@@ -9,15 +10,67 @@ namespace {
 
 class OperationProber final : public Prober {
 public:
-    OperationProber(Kernel& kernel, Sites& sites, const Plan& plan) : Prober(kernel, sites), plan_(plan) {}
+    OperationProber(Kernel& kernel, Sites& sites, const Plan& plan)
+        : Prober(kernel, sites), plan_(plan),
+          may_drift_(plan.reorders || contains(old_body(), [](const Op& op) {
+                         return is_atomic(op.code) || is_async_op(op.code) || op.code == Opcode::Print;
+                     })) {}
 
 private:
+    /// A loop around a barrier, and the variable that tells its iterations apart.
+    struct CountedLoop {
+        const Region* body;
+        u32 iteration;
+    };
+
+    void rewrite_ops(const Region& region) override {
+        if (!loops_.empty() && loops_.back().body == &region)
+            builder().set(loops_.back().iteration, iteration() + 1);
+        Prober::rewrite_ops(region);
+    }
+
+    Term iteration() {
+        return term(loops_.empty() ? constant(Scalar::U64, 0) : builder().get(loops_.back().iteration));
+    }
+
+    void count_iterations(const Op& loop) {
+        loops_.push_back(
+            {loop.regions.data(), builder().declare("iteration", iteration() * u64{0x9E3779B97F4A7C15})});
+        copy(loop);
+        loops_.pop_back();
+    }
+
     void rewrite(const Op& op) override {
-        if (is_cube_barrier(op.code)) probe(site(Role::BarrierArrival, op));
-        if (op.code == Opcode::SyncPlane) probe(site(Role::PlaneBarrier, op));
-        if (!plan_.for_ledger) find_faults(op);
+        if (may_drift_ && (op.code == Opcode::For || op.code == Opcode::Loop) && passes::holds_barrier(op))
+            return count_iterations(op);
+        if (is_cube_barrier(op.code)) return cube_barrier(op, op.code);
+        if (is_cmma(op.code) && kernel().fragments[op.target].scope == MatrixScope::Cube) {
+            cube_barrier(op, Opcode::SyncCube);
+            copy(op);
+            return cube_barrier(op, Opcode::SyncCube);
+        }
+        if (!plan_.for_ledger) {
+            if (op.code == Opcode::Declare && kernel().variables[op.target].starts_unwritten)
+                return declare(op);
+            find_faults(op);
+        }
         copy(op);
-        if (is_cube_barrier(op.code)) probe(site(Role::BarrierDeparture, op));
+        // Afterwards, since units that have waited for each other may come to it one by one.
+        if (op.code == Opcode::SyncPlane) probe(site(Role::PlaneBarrier, op));
+    }
+
+    void cube_barrier(const Op& op, Opcode barrier) {
+        probe(site(Role::BarrierArrival, op), loops_.empty() ? Values{} : Values{iteration()});
+        builder().statement(barrier);
+        probe({Role::BarrierDeparture, barrier, op.location});
+    }
+
+    /// The value comes from an array that nothing writes, and so is followed like any other unwritten one.
+    void declare(const Op& op) {
+        const Variable& variable = kernel().variables[op.target];
+        const auto array = static_cast<u32>(kernel().memories.size());
+        kernel().memories.push_back({variable.name, Space::Local, variable.type, 1, true});
+        emit_like(op, {builder().load(array, constant(Scalar::U32, 0))});
     }
 
     void find_faults(const Op& op) {
@@ -26,7 +79,9 @@ private:
             return division(op);
         if (op.code == Opcode::Cast) return cast(op);
         if (signature == Signature::Shift) return shift(op);
-        if (signature == Signature::Extract || signature == Signature::Insert) return lane_index(op);
+        if (signature == Signature::Extract || signature == Signature::Insert)
+            return lane_index(op, op.operands[0].type);
+        if (op.code == Opcode::StoreLane) return lane_index(op, op.type);
         if (signature == Signature::Shuffle) return shuffle(op);
         if (is_matrix_op(op.code)) probe(site(Role::WholePlane, op));
     }
@@ -69,8 +124,8 @@ private:
         });
     }
 
-    void lane_index(const Op& op) {
-        const u32 lanes = op.operands[0].type.lanes;
+    void lane_index(const Op& op, Type line) {
+        const u32 lanes = line.lanes;
         if (op.operands[1].is_constant && op.operands[1].bits() < lanes) return;
         const Term lane = operand(op, 1);
         probe_if(lane >= lanes, site(Role::StrayLane, op), [&] { return Values{lane}; });
@@ -86,6 +141,9 @@ private:
     }
 
     const Plan& plan_;
+    /// Where planes take turns, units can meet at one barrier in different iterations.
+    bool may_drift_;
+    std::vector<CountedLoop> loops_;
 };
 
 } // namespace

@@ -236,6 +236,7 @@ private:
         if (memory.is_parameter() || memory.bytes() > sites().largest_index())
             index = min(index, sites().largest_index());
         sites().loads.push_back(site(Role::Access, op));
+        sites().loads.back().declares = memory.space == Space::Local && !as_written(op.target);
         const Term here = index.cast(Scalar::U32) + (sites().loads.size() << sites().index_bits);
         for (std::size_t lane = 0; lane < found.size(); ++lane)
             origins_[op.results[lane].id()] = select(equal(term(found[lane]), unwritten), here, found[lane]);

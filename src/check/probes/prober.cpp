@@ -16,10 +16,10 @@ std::optional<u32> Prober::as_written(u32 memory) const {
 
 Site Prober::site(Role role, const Op& op) const {
     Site made{role, op.code, op.location, op.type};
-    if (is_access(op.code)) {
-        made.memory = as_written(op.target).value_or(0);
+    if (is_access(op.code) || takes_barrier(op.code)) {
+        made.memory = as_written(op.target).value_or(~0U);
         made.name = kernel().memories[op.target].name;
-    } else if (op.code != Opcode::Cast && !op.operands.empty()) {
+    } else if (op.code != Opcode::Cast && op.code != Opcode::StoreLane && !op.operands.empty()) {
         made.type = op.operands[0].type;
     }
     return made;

@@ -11,8 +11,10 @@ using namespace ir;
 
 /// As written: a probe for each statement.
 void probe_statements(Kernel& kernel, Sites& sites);
-/// As written: barriers, and the faults of arithmetic, lanes and shuffles.
+/// As written: barriers, variables without a value, and the faults of arithmetic, lanes and shuffles.
 void probe_operations(Kernel& kernel, Sites& sites, const Plan& plan);
+/// As written: barrier objects and asynchronous copies.
+void probe_asynchrony(Kernel& kernel, Sites& sites, const Plan& plan);
 /// Once every access is a load, a store or an atomic: stray indices, and what may race.
 void probe_accesses(Kernel& kernel, Sites& sites, const Plan& plan, bool aliased);
 /// On scalars: follows what is read from unwritten memory to its uses.

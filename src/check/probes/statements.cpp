@@ -31,10 +31,19 @@ private:
         }
     }
 
+    /// The If that a `while` becomes, which tests the opposite of what its author wrote.
+    static bool ends_while(const Op& op) {
+        if (op.code != Opcode::If || op.regions[0].ops.size() != 1) return false;
+        const Op& exit = op.regions[0].ops[0];
+        return exit.code == Opcode::Break && exit.location.line == op.location.line &&
+               exit.location.column == op.location.column;
+    }
+
     void before(const Op& op) {
-        if (op.code == Opcode::If || op.code == Opcode::BreakIf)
-            show(op.location, op.code == Opcode::If ? "the condition is {}" : "leaving is {}",
-                 {op.operands[0]});
+        if (op.code == Opcode::BreakIf || ends_while(op))
+            show(op.location, "leaving is {}", {op.operands[0]});
+        else if (op.code == Opcode::If)
+            show(op.location, "the condition is {}", {op.operands[0]});
         else if (op.code == Opcode::Switch)
             show(op.location, "the case is {}", {op.operands[0]});
         else if (op.code == Opcode::Declare || op.code == Opcode::Set)

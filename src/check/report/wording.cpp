@@ -1,5 +1,6 @@
 #include "check/report/wording.hpp"
 
+#include "passes/async/barriers.hpp"
 #include "text/literal.hpp"
 
 #include <fmt/args.h>
@@ -35,16 +36,11 @@ std::string unit_ranges(const std::vector<u32>& units) {
                        first < units.size() ? fmt::format(" and {} more", units.size() - first) : "");
 }
 
-std::string_view verb(Opcode access) {
-    if (ir::is_atomic(access)) return writes(access) ? "atomically updates" : "atomically reads";
-    return writes(access) ? "writes" : "reads";
-}
-
 class Phrasing {
 public:
     Phrasing(const Subject& subject, const Sites& sites, TallyKey key, const Tally& tally)
         : subject_(subject), sites_(sites), site_(sites.probes[key.probe]), other_(other_site(sites, key)),
-          tally_(tally), detail_(tally.first.details[0]), who_(name_of(tally.first.unit)) {}
+          tally_(tally), detail_(tally.first.details[0]), who_(actor(site_, tally.first.unit)) {}
 
     Wording write() const {
         const std::string_view op = info(site_.code).spelling;
@@ -52,7 +48,7 @@ public:
         case Role::StrayIndex: return stray_index();
         case Role::StrayLane:
             return say(FindingKind::OutOfBounds, "{} {} lane {} of a line of {}", who_,
-                       site_.code == Opcode::Insert ? "writes" : "reads", detail_, site_.type.lanes);
+                       site_.code == Opcode::Extract ? "reads" : "writes", detail_, site_.type.lanes);
         case Role::ZeroDivisor:
             return say(FindingKind::UndefinedArithmetic, "{} divides by zero in `{}`", who_, op);
         case Role::QuotientOverflow:
@@ -100,6 +96,19 @@ private:
         return fmt::format("unit {} of cube {}", position(unit.unit, subject_.dim),
                            position(unit.cube, subject_.cubes));
     }
+    std::string actor(const Site& site, UnitId unit) const {
+        return (site.in_copy ? "a copy by " : "") + name_of(unit);
+    }
+    bool is_barrier(const Site& access) const {
+        const std::vector<ir::Memory>& memories = subject_.kernel.memories;
+        return access.memory < memories.size() && memories[access.memory].holds == ir::Holds::Barriers;
+    }
+    std::string_view verb(const Site& access) const {
+        if (is_barrier(access)) return ir::is_store(access.code) ? "initialises" : "uses";
+        if (ir::is_atomic(access.code))
+            return writes(access.code) ? "atomically updates" : "atomically reads";
+        return writes(access.code) ? "writes" : "reads";
+    }
     std::string cube() const { return position(tally_.first.unit.cube, subject_.cubes); }
     std::string scalar_name() const { return to_string(site_.type.scalar); }
 
@@ -107,7 +116,7 @@ private:
         const i64 wrapped = detail_ >> 32 == 0 ? static_cast<i32>(detail_) : static_cast<i64>(detail_);
         const bool is_view = site_.type != subject_.kernel.memories[site_.memory].element;
         return about(say(FindingKind::OutOfBounds, "{} {} `{}[{}]`{}, but its length{} is {}", who_,
-                         verb(site_.code), site_.name, detail_,
+                         verb(site_), site_.name, detail_,
                          wrapped < 0 && wrapped > -65536 ? fmt::format(" (that is, {})", wrapped) : "",
                          is_view ? " in " + to_string(site_.type) : "", tally_.first.details[1]),
                      site_, detail_);
@@ -115,7 +124,7 @@ private:
 
     Wording idle_source() const {
         const u64 lane = tally_.first.unit.unit % subject_.plane();
-        const u64 distance = detail_ % subject_.plane();
+        const u64 distance = detail_ % std::max(subject_.plane(), 32U);
         u64 source = site_.code == Opcode::PlaneShuffleXor ? lane ^ detail_ : detail_;
         if (site_.code == Opcode::PlaneShuffleUp) source = lane - distance;
         if (site_.code == Opcode::PlaneShuffleDown) source = lane + distance;
@@ -133,18 +142,30 @@ private:
         std::string_view scope = own.unit / subject_.plane() == other.unit / subject_.plane()
                                      ? "within a plane"
                                      : "between planes";
+        if (other_.in_copy) scope = "without a wait for that copy";
         if (own.cube != other.cube) scope = "between cubes";
+        // A copy moves pieces of its own size.
+        const u64 index = site_.in_copy ? detail_ * site_.type.bytes() /
+                                              subject_.kernel.memories[site_.memory].element.bytes()
+                                        : detail_;
         const std::string target =
             other_.memory == site_.memory ? "it" : fmt::format("the same bytes as `{}`", other_.name);
-        const std::string rival = fmt::format("{} {} {}", name_of(other), verb(other_.code), target);
+        const std::string rival = fmt::format("{} {} {}", actor(other_, other), verb(other_), target);
         return about(say(FindingKind::Race, "{} {} `{}[{}]`, and {}, in no fixed order {}{}", who_,
-                         verb(site_.code), site_.name, detail_, rival, scope,
+                         verb(site_), site_.name, index, rival, scope,
                          tally_.same_value ? "; both store the same value" : ""),
-                     site_, detail_, rival + " here");
+                     site_, index, rival + " here");
     }
 
     Wording unwritten() const {
         const u64 index = detail_ & sites_.largest_index();
+        if (is_barrier(other_)) {
+            const u64 barrier = index / passes::async::barrier_words;
+            return about(say(FindingKind::Uninitialized,
+                             "{} uses barrier `{}[{}]` before anything has initialised it", who_, other_.name,
+                             barrier),
+                         other_, barrier);
+        }
         const std::string element = index == sites_.largest_index()
                                         ? fmt::format("`{}`, at index {} or above,", other_.name, index)
                                         : fmt::format("`{}[{}]`", other_.name, index);
@@ -155,6 +176,13 @@ private:
         std::string use = fmt::format("stores to `{}`", site_.name);
         if (site_.role == Role::UnwrittenTested) use = "branches on";
         if (site_.role == Role::UnwrittenIndex) use = fmt::format("indexes `{}` with", site_.name);
+        if (other_.declares) {
+            Wording wording =
+                say(FindingKind::Uninitialized,
+                    "{} {} a value that was read from `{}` before anything set it", who_, use, other_.name);
+            wording.note = fmt::format("`{}` is declared here without a value", other_.name);
+            return wording;
+        }
         return about(say(FindingKind::Uninitialized,
                          "{} {} a value that was read from {} before anything wrote it", who_, use, element),
                      other_, index, element + " is read here");
