@@ -15,9 +15,9 @@ public:
         switch (code) {
         case Opcode::PlaneBroadcast: return shuffle(x[0], x[1]);
         case Opcode::PlaneShuffleXor: return shuffle(x[0], lane_ ^ x[1]);
-        case Opcode::PlaneShuffleUp: return shuffle(x[0], below(x[1] & (width_ - 1)));
+        case Opcode::PlaneShuffleUp: return shuffle(x[0], below(wrapped(x[1])));
         case Opcode::PlaneShuffleDown: {
-            const Term source = lane_ + (x[1] & (width_ - 1));
+            const Term source = lane_ + wrapped(x[1]);
             return shuffle(x[0], select(source < width_, source, lane_));
         }
         case Opcode::PlaneBallot: {
@@ -45,6 +45,8 @@ private:
     Term mask(u64 bits) const { return lane_.like(constant(bits_, bits)); }
     Term active() const { return lane_.like(boolean(true)).apply(Opcode::PlaneMask).cast(bits_); }
     Term earlier(Term units) const { return units & ((mask(1) << lane_) - 1); }
+    /// NVIDIA's cards read five bits of a distance, however few lanes take part.
+    Term wrapped(Term distance) const { return distance & (std::max(width_, 32U) - 1); }
     Term below(Term distance) const { return select(lane_ >= distance, lane_ - distance, lane_); }
     Term count(u32 value) const { return lane_.like(value); }
 

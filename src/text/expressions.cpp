@@ -1,6 +1,7 @@
 #include "text/expressions.hpp"
 
 #include "ir/complex_contract.hpp"
+#include "ir/copy.hpp"
 #include "ir/tensor.hpp"
 #include "text/format_string.hpp"
 
@@ -23,7 +24,8 @@ constexpr auto memory_helpers = std::to_array<std::string_view>(
     {"free", "read_unchecked", "write_unchecked", "workgroup_uniform_load", "workgroup_uniform_load_atomic"});
 
 std::vector<std::string_view> function_names() {
-    std::vector<std::string_view> names{"reinterpret", "buffer_len", "print"};
+    std::vector<std::string_view> names{"reinterpret", "buffer_len",  "print",
+                                        "copy_bulk",   "unreachable", "push_validation_error"};
     std::ranges::copy(matrix_helpers, std::back_inserter(names));
     std::ranges::copy(tensor_queries, std::back_inserter(names));
     std::ranges::copy(memory_helpers, std::back_inserter(names));
@@ -162,10 +164,7 @@ std::optional<Operand> Expressions::call() {
     if (std::ranges::count(tensor_queries, name.text) > 0) return tensor_query(name);
     if (std::ranges::count(memory_helpers, name.text) > 0) return memory_helper(name);
     if (name.text == "buffer_len") return length(name);
-    if (name.text == "print") {
-        print(name);
-        return std::nullopt;
-    }
+    if (procedure(name)) return std::nullopt;
 
     const std::optional<Opcode> code = find_function(name.text);
     if (!code)
@@ -224,6 +223,37 @@ Value Expressions::length(const Token& name) {
     if (name.text == "len" && !is_view && ir::is_tensor(builder_.kernel(), whole.binding.target))
         return tensor_length(whole.binding.target);
     return operands_.length(whole.binding.target, whole.type);
+}
+
+bool Expressions::procedure(const Token& name) {
+    if (name.text == "print") {
+        print(name);
+        return true;
+    }
+    const auto closing = [&] {
+        tokens_.accept(",");
+        tokens_.expect(")");
+        builder_.set_location(name.location);
+    };
+    if (name.text == "copy_bulk") {
+        ir::Op call;
+        tokens_.expect("(");
+        bulk_arguments(call);
+        closing();
+        ir::emit_copy_bulk(builder_, call);
+    } else if (name.text == "push_validation_error") {
+        tokens_.expect("(");
+        const std::string cause = expect_format(tokens_);
+        closing();
+        builder_.defer_error(cause);
+    } else if (name.text == "unreachable") {
+        tokens_.expect("(");
+        closing();
+        builder_.statement(Opcode::Return);
+    } else {
+        return false;
+    }
+    return true;
 }
 
 void Expressions::print(const Token& name) {

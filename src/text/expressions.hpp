@@ -61,6 +61,8 @@ private:
     Operand primary();
     ir::Value construct(Type type, const Token& name);
     ir::Value length(const Token& name);
+    /// Reads a call that gives nothing and has no op of that name, if `name` starts one.
+    bool procedure(const Token& name);
     void print(const Token& name);
     ir::Values atomic(ir::Opcode code, const Token& name);
     std::vector<Operand> arguments();

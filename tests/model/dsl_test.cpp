@@ -50,6 +50,21 @@ TEST_P(ModelDsl, MultipliesFragments) {
     EXPECT_THAT(out, ElementsAre(105, 111, 111, 125, 2, 3, 0));
 }
 
+TEST_P(ModelDsl, MapsTheFragmentOfACube) {
+    const Kernel ramp = kernel("ramp", [](Value<i32> step, ArrayMut<i32> out) {
+        Matrix<f16> from(Accumulator, {2, 3, 1}, MatrixScope::Cube);
+        Matrix<i32> to(Accumulator, {2, 3, 1}, MatrixScope::Cube);
+        cmma_fill(from, 100);
+        cmma_map(to, from, [&](auto row, auto column, auto element) {
+            return cast<i32>(element) + cast<i32>(row) * step + cast<i32>(column);
+        });
+        cmma_store(to, out[0], 3, RowMajor);
+    });
+    std::vector<i32> out(6);
+    device().launch(ramp, 1, 96, 10, out);
+    EXPECT_THAT(out, ElementsAre(100, 101, 102, 110, 111, 112));
+}
+
 TEST_P(ModelDsl, MultipliesRegisters) {
     const Kernel gram = kernel("gram", [](ArrayMut<i32> out, ArrayMut<Line<f32, 4>> scaled) {
         const SharedArray<Line<i8, 16>> rows(32);

@@ -25,6 +25,8 @@ TEST(Features, AProfileRefusesWhatItsDeviceLacks) {
              {"shared s: [f32; 1]; atomic_add(s[0], 1);", "webgpu", "`atomic_add` on f32", "metal"},
              {"shared s: [f32; 1]; atomic_max(s[0], 1);", "cuda", "`atomic_max` on f32", "default"},
              {"shared s: [u64; 1]; atomic_or(s[0], 1);", "metal", "`atomic_or` on u64", "h100"},
+             {"shared s: [f16x2; 1]; atomic_add(s[0], 1);", "metal", "`atomic_add` on f16", "h100"},
+             {"shared s: [u8; 1]; atomic_add(s[0], 1);", "cuda", "`atomic_add` on u8", "default"},
              {"matrix a: A<f32, 8, 8, 8>;", "h100",
               "cooperative matrix fragment A of f32 with m = 8, n = 8, k = 8", "metal"},
              {"matrix a: A<i8, 8, 32, 16>; matrix b: B<u8, 8, 32, 16>; matrix c: Accumulator<i32, 8, 32, 16>;"

@@ -114,6 +114,32 @@ TEST_P(Matrices, EachPlaneHasItsOwnAndNoneCountsAsShared) {
         ASSERT_EQ(out[i], (std::array{1, -1, 3}[i / 32])) << i;
 }
 
+TEST_P(Matrices, ACubeSharesItsFragmentsAndMapsTheirElements) {
+    const Kernel kernel = reprinted(R"(kernel k(x: [f32], out: mut [f32]) {
+        matrix a: A<f32, 9, 9, 9, Cube>; matrix b: B<f32, 9, 9, 9, Cube>;
+        matrix c: Accumulator<f32, 9, 9, 9, Cube>;
+        cmma_load(a, x[0], 9, row_major);
+        cmma_map(b, a, |row, column, v| { let mut w = v; if row > column { w = 0; } yield w; });
+        cmma_fill(c, 1);
+        cmma_execute(a, b, c, c);
+        cmma_map(c, c, |row, column, v| v + (1000 * CUBE_POS + row) as f32);
+        cmma_store(c, out[81 * CUBE_POS], 9, row_major);
+    })");
+    std::vector<f32> x(81), expected(162);
+    std::iota(x.begin(), x.end(), 0);
+    for (u32 i = 0; i < expected.size(); ++i) {
+        const u32 cube = i / 81, row = i % 81 / 9, column = i % 9;
+        expected[i] = static_cast<f32>(1 + 1000 * cube + row);
+        for (u32 k = 0; k <= column; ++k)
+            expected[i] += x[row * 9 + k] * x[k * 9 + column];
+    }
+    for (const u32 units : {1, 70, 128}) {
+        std::vector<f32> out(162);
+        device().launch(kernel, 2, units, x, out);
+        EXPECT_EQ(out, expected) << units;
+    }
+}
+
 TEST_P(Matrices, LoadsAndStoresFollowTheirLayoutAndStayInBounds) {
     const std::vector<u32> x{0, 1, 2, 3, 4, 5, 6, 7};
     std::vector<u32> out(16, 9);

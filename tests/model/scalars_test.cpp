@@ -82,6 +82,89 @@ TEST_P(Scalars, IntegersRoundUpToAScale) {
     EXPECT_THAT(out, ElementsAre(0, 127, 129, 188));
 }
 
+/// A float of 8 bits or fewer, by its definition.
+struct SmallFloat {
+    std::string name;
+    int exponent_bits, mantissa_bits, bias;
+    u32 largest_code;
+
+    bool is_scale() const { return mantissa_bits == 0; }
+    u32 sign() const { return 1U << (exponent_bits + mantissa_bits); }
+    long double magnitude(u32 code) const {
+        const int field = static_cast<int>(code >> mantissa_bits);
+        const u32 fraction = code & ((1U << mantissa_bits) - 1);
+        if (field == 0 && !is_scale()) return std::ldexp(1.0L * fraction, 1 - bias - mantissa_bits);
+        return std::ldexp(1.0L * (fraction + (1U << mantissa_bits)), field - bias - mantissa_bits);
+    }
+    u32 code_of(long double x) const {
+        u32 code = 0;
+        while (code < largest_code && magnitude(code) < std::abs(x))
+            ++code;
+        if (is_scale()) return code;
+        if (code > 0) {
+            const long double middle = (magnitude(code - 1) + magnitude(code)) / 2;
+            if (std::abs(x) < middle || (std::abs(x) == middle && code % 2 == 1)) --code;
+        }
+        return code | (x < 0 ? sign() : 0);
+    }
+};
+
+template <class Integer>
+void expect_integer_casts(const Device& device) {
+    using Limits = std::numeric_limits<Integer>;
+    std::vector<Integer> x{Limits::min(), Limits::max()};
+    for (int i = -40; i < 40; ++i)
+        for (const int scale : {1, 16, 4096})
+            x.push_back(static_cast<Integer>(i * scale));
+    x.resize(256, 7);
+    for (const SmallFloat& format : std::vector<SmallFloat>{{"e4m3", 4, 3, 7, 0x7E},
+                                                            {"e5m2", 5, 2, 15, 0x7B},
+                                                            {"e2m3", 2, 3, 1, 31},
+                                                            {"e3m2", 3, 2, 3, 31},
+                                                            {"e2m1", 2, 1, 1, 7},
+                                                            {"ue8m0", 8, 0, 127, 254}}) {
+        std::vector<u8> codes(256);
+        std::vector<Integer> back(256);
+        device.launch(reprinted(fmt::format(R"(kernel k(x: [{0}], codes: mut [u8], back: mut [{0}]) {{
+            codes[UNIT_POS] = reinterpret::<u8>(x[UNIT_POS] as {1});
+            back[UNIT_POS] = reinterpret::<{1}>(UNIT_POS as u8) as {0};
+        }})",
+                                            to_string(scalar_of<Integer>), format.name)),
+                      1, 256, x, codes, back);
+        for (u32 i = 0; i < 256; ++i) {
+            ASSERT_EQ(codes[i], format.code_of(x[i])) << +x[i] << " as " << format.name;
+            if (i >= 2 * format.sign() || i % format.sign() > format.largest_code) continue;
+            const long double value = format.magnitude(i % format.sign()) * (i < format.sign() ? 1 : -1);
+            ASSERT_EQ(back[i],
+                      static_cast<Integer>(std::clamp<long double>(value, Limits::min(), Limits::max())))
+                << format.name << " " << i;
+        }
+    }
+}
+
+TEST_P(Scalars, SmallFloatsConvertToAndFromIntegers) {
+    expect_integer_casts<i8>(device());
+    expect_integer_casts<u8>(device());
+    expect_integer_casts<i16>(device());
+    expect_integer_casts<u16>(device());
+    expect_integer_casts<i32>(device());
+    expect_integer_casts<u32>(device());
+    expect_integer_casts<i64>(device());
+    expect_integer_casts<u64>(device());
+}
+
+TEST_P(Scalars, AliasesAndPairsConvertToAndFromIntegers) {
+    const std::vector<i64> x{2049, -2051, 16777217, 5};
+    std::vector<i64> out(12);
+    device().launch(reprinted(R"(kernel k(x: [i64x4], out: mut [i64x4]) {
+        out[0] = x[0] as tf32 as i64;
+        out[1] = x[0] as flex32 as i64;
+        out[2] = x[0] as e2m1x2 as i64;
+    })"),
+                    1, 1, x, out);
+    EXPECT_THAT(out, ElementsAre(2050, -2052, 16777216, 5, 2049, -2051, 16777216, 5, 6, -6, 6, 4));
+}
+
 TEST_P(Scalars, ClustersTileTheLaunch) {
     const Kernel kernel = reprinted(R"(#[cluster(2, 3)] kernel k(out: mut [u32x4]) {
         out[CUBE_POS] = u32x4(CUBE_POS_CLUSTER, CUBE_POS_CLUSTER_Y, CUBE_CLUSTER_DIM, CUBE_CLUSTER_DIM_X);

@@ -97,9 +97,10 @@ std::function<u64(u64 self, u64 operand)> plane_meaning(const std::string& name,
     }
     if (name == "plane_shuffle_xor") return [=](u64 self, u64 mask) { return from(self ^ mask); };
     if (name == "plane_shuffle_up" || name == "plane_shuffle_down") {
-        // As on NVIDIA's cards, the distance counts modulo the plane width.
+        // As on NVIDIA's cards, the distance counts modulo 32, or a wider plane's width.
         return [=, up = name.ends_with("up"), width = plane.size()](u64 self, u64 distance) {
-            const u64 source = up ? self - distance % width : self + distance % width;
+            distance %= std::max<u64>(width, 32);
+            const u64 source = up ? self - distance : self + distance;
             return from(source < width ? source : self);
         };
     }

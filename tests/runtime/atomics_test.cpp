@@ -22,18 +22,18 @@ std::vector<Model<T>> models() {
     std::vector<Model<T>> all{
         {"atomic_load(CELL)", [](T cell, T) { return cell; }},
         {"atomic_swap(CELL, v)", [](T, T v) { return v; }},
-        {"atomic_add(CELL, v)", [](T cell, T v) { return cell + v; }},
-        {"atomic_sub(CELL, v)", [](T cell, T v) { return cell - v; }},
+        {"atomic_add(CELL, v)", [](T cell, T v) -> T { return cell + v; }},
+        {"atomic_sub(CELL, v)", [](T cell, T v) -> T { return cell - v; }},
         {"atomic_min(CELL, v)", [](T cell, T v) { return std::min(cell, v); }},
         {"atomic_max(CELL, v)", [](T cell, T v) { return std::max(cell, v); }},
         {"atomic_compare_and_swap(CELL, 3, v)", [](T cell, T v) { return cell == 3 ? v : cell; }},
     };
     if constexpr (std::is_integral_v<T>) {
+        all.push_back({"atomic_and(CELL, !(1 << (v & 31)))",
+                       [](T cell, T v) -> T { return cell & ~(T{1} << (v & 31)); }});
         all.push_back(
-            {"atomic_and(CELL, !(1 << (v & 31)))", [](T cell, T v) { return cell & ~(T{1} << (v & 31)); }});
-        all.push_back(
-            {"atomic_or(CELL, 1 << (v & 31))", [](T cell, T v) { return cell | (T{1} << (v & 31)); }});
-        all.push_back({"atomic_xor(CELL, v)", [](T cell, T v) { return cell ^ v; }});
+            {"atomic_or(CELL, 1 << (v & 31))", [](T cell, T v) -> T { return cell | (T{1} << (v & 31)); }});
+        all.push_back({"atomic_xor(CELL, v)", [](T cell, T v) -> T { return cell ^ v; }});
     }
     return all;
 }
@@ -67,7 +67,8 @@ void expect_ascending_order(Engine engine, bool keep_old) {
         operands.push_back(static_cast<T>(static_cast<i32>(random() % 200001) - 100000) / 3);
     }
 
-    const std::vector<std::vector<T>> initial(ops.size(), {3, 3, 0, static_cast<T>(-1), 1000});
+    const std::vector<std::vector<T>> initial(ops.size(),
+                                              {3, 3, 0, static_cast<T>(-1), static_cast<T>(1000)});
     auto expected_cells = initial;
     std::vector<T> expected_old(slots.size() * ops.size());
     for (std::size_t i = 0; i < slots.size(); ++i)
@@ -100,6 +101,53 @@ TEST_P(Atomics, ReturnOldValuesInAscendingOrder) {
 
 TEST_P(Atomics, KeepThatOrderWhenResultsAreUnused) {
     expect_ascending_order_for<i32, u64, f32>(GetParam(), false);
+}
+
+TEST_P(Atomics, TakeNarrowIntegers) {
+    expect_ascending_order_for<i8, u16>(GetParam(), true);
+    expect_ascending_order_for<u8, i16>(GetParam(), false);
+}
+
+TEST_P(Atomics, OnBytesLeaveTheirNeighboursAlone) {
+    const Kernel count = parse("kernel k(n: mut [u8]) { atomic_add(n[ABSOLUTE_POS % 4], 1); }");
+    for (const unsigned threads : {1, 7}) {
+        std::array<u8, 5> cells{0, 1, 2, 3, 4};
+        device({.threads = threads}).launch(count, 3001, 4, std::span(cells).subspan(1, 3));
+        EXPECT_THAT(cells, testing::ElementsAre(0, 3002 % 256, 3003 % 256, 3004 % 256, 4));
+    }
+}
+
+template <class Half>
+void expect_sums_of_halves(Engine engine) {
+    const Kernel kernel = parse(fmt::format(R"(kernel k(x: [{0}x2], sums: mut [{0}x2], old: mut [{0}x2]) {{
+        old[ABSOLUTE_POS] = atomic_add(sums[UNIT_POS % 3], x[ABSOLUTE_POS]);
+        atomic_max(sums[3 + UNIT_POS], x[ABSOLUTE_POS]);
+    }})",
+                                            to_string(scalar_of<Half>)));
+    std::mt19937 random(2);
+    std::vector<Half> x;
+    std::vector<u16> expected_old;
+    std::array<Half, 8> expected{};
+    for (u32 i = 0; i < 2 * cubes * units; ++i) {
+        x.emplace_back(static_cast<f32>(random() % 64) / 7 - 4);
+        Half& cell = expected[i / 2 % units % 3 * 2 + i % 2];
+        expected_old.push_back(cell.bits);
+        cell = Half(static_cast<f32>(cell) + static_cast<f32>(x[i]));
+        Half& largest = expected[6 + i % 2];
+        if (i / 2 % units == 0 && static_cast<f32>(x[i]) > static_cast<f32>(largest)) largest = x[i];
+    }
+    for (const unsigned threads : {1, 7}) {
+        std::array<Half, 8> sums{};
+        std::vector<Half> old(x.size());
+        Device({.engine = engine, .threads = threads}).launch(kernel, cubes, units, x, sums, old);
+        EXPECT_TRUE(std::ranges::equal(sums, expected, {}, &Half::bits, &Half::bits));
+        EXPECT_TRUE(std::ranges::equal(old, expected_old, {}, &Half::bits));
+    }
+}
+
+TEST_P(Atomics, RoundHalvesAfterEachUnit) {
+    expect_sums_of_halves<f16>(GetParam());
+    expect_sums_of_halves<bf16>(GetParam());
 }
 
 TEST_P(Atomics, AloneInAKernelLoseNoUpdate) {

@@ -78,12 +78,12 @@ const auto models = std::to_array<Model>({
     {"plane_shuffle_xor(v, 1)", [](const View& p) { return p.from(p.lane ^ 1); }},
     {"plane_shuffle_up(v, other)",
      [](const View& p) {
-         const u32 distance = p.other % p.width();
+         const u32 distance = p.other % std::max<u32>(p.width(), 32);
          return p.from(distance <= p.lane ? p.lane - distance : p.lane);
      }},
     {"plane_shuffle_down(v, other)",
      [](const View& p) {
-         const u32 source = p.lane + p.other % p.width();
+         const u32 source = p.lane + p.other % std::max<u32>(p.width(), 32);
          return p.from(source < p.width() ? source : p.lane);
      }},
     // A uniform or affine operand must not hide that its source is inactive.

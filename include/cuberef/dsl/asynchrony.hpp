@@ -20,6 +20,8 @@ struct BarrierPlace {
 Handle record_async(ir::Opcode code, const BarrierPlace* barrier, std::initializer_list<Place> places,
                     std::span<const Handle> numbers, Site site);
 
+void copy_elements(const Place& source, const Place& destination, const Handle& count, Site site);
+
 /// An element such as `a[i]`, or the first of an array or slice.
 template <class A>
 Place start_of(const A& data) {
@@ -155,6 +157,17 @@ CUBEREF_MEMCPY(memcpy_async, MemcpyAsync)
 CUBEREF_MEMCPY(memcpy_async_cooperative, MemcpyAsyncCooperative)
 CUBEREF_MEMCPY(memcpy_async_tx, MemcpyAsyncTx)
 #undef CUBEREF_MEMCPY
+
+/// The same with no barrier: plain loads and stores, in ascending order.
+template <class Source, class Destination>
+void copy_bulk(const Source& source, const Destination& destination, const dsl::Index& count) {
+    dsl::copy_elements(dsl::start_of(source), dsl::start_of(destination), count.handle, count.site);
+}
+
+template <class Source, class Destination>
+void copy_bulk(const Source& source, const Destination& destination, dsl::Site site = dsl::Site::current()) {
+    dsl::copy_elements(dsl::start_of(source), dsl::start_of(destination), dsl::count_of(source), site);
+}
 
 /// Copies `count` elements, of which all past the first `available` are zero and are not read.
 template <class Source, class Destination>

@@ -157,6 +157,10 @@ inline void continue_(dsl::Site site = dsl::Site::current()) {
 inline void return_(dsl::Site site = dsl::Site::current()) {
     dsl::statement(ir::Opcode::Return, site);
 }
+/// For a path that no unit should take. One that does ends there.
+inline void unreachable_(dsl::Site site = dsl::Site::current()) {
+    return_(site);
+}
 
 /// `&&` in `.cube`. Each later operand is a lambda, evaluated only by units for which all before it hold.
 template <class... Rest>
