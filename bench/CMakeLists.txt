@@ -6,7 +6,7 @@ find_package(OpenCL REQUIRED)
 add_executable(opencl_runner opencl_runner.cpp)
 target_link_libraries(opencl_runner PRIVATE OpenCL::OpenCL)
 
-add_executable(cuberef_bench main.cpp compare.cpp engine.cpp measure.cpp peer.cpp report.cpp)
+add_executable(cuberef_bench main.cpp compare.cpp engine.cpp measure.cpp peer.cpp report.cpp targets.cpp)
 target_compile_definitions(cuberef_bench PRIVATE CUBEREF_BENCH_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels"
                                                  CUBEREF_OPENCL_RUNNER="$<TARGET_FILE:opencl_runner>")
 target_link_libraries(cuberef_bench PRIVATE cuberef_internal CLI11::CLI11 nlohmann_json::nlohmann_json)

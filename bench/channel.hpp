@@ -17,10 +17,12 @@
 ///     Start   source, kernel name, Geometry, each parameter's Role and bytes
 ///                 -> compile time, then the bytes of each Output after one launch
 ///     Time    the number of an earlier Start -> the time of one more launch
+///     RoundTrip   the same -> the median wall time of `round_trips` launches
 ///     Clear   forgets all kernels
 namespace cuberef::bench {
 
-enum class Request : std::uint8_t { Start, Time, Clear };
+enum class Request : std::uint8_t { Start, Time, RoundTrip, Clear };
+inline constexpr std::size_t round_trips = 2001;
 enum class Role : std::uint8_t { Scalar, Input, Output };
 
 struct Geometry {

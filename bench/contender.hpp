@@ -1,5 +1,7 @@
 #pragma once
 
+#include "channel.hpp"
+
 #include <cuberef/options.hpp>
 #include <cuberef/program.hpp>
 
@@ -14,6 +16,8 @@ struct Entry {
     double compile_time = 0;
     /// Launches again on the same buffers, and returns how long that took.
     std::function<double()> launch;
+    /// Of a peer: the median wall time to launch and wait, over `round_trips` launches.
+    std::function<double()> round_trip{};
 };
 
 /// A kernel, and the inputs that every contender starts from.

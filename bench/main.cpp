@@ -1,5 +1,6 @@
 // Times kernels on our engines and on the OpenCL peers. docs/performance.md has the method.
 #include "report.hpp"
+#include "targets.hpp"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
@@ -17,6 +18,7 @@ struct Options {
     unsigned rounds = 7;
     bool json = false;
     bool checks = false;
+    bool targets = false;
 };
 
 std::vector<fs::path> kernels_in(const fs::path& folder) {
@@ -104,11 +106,16 @@ int main(int argc, char** argv) try {
         ->check(CLI::Range(1, 1000))
         ->capture_default_str();
     app.add_flag("--check", options.checks, "Time the checker against Oclgrind --data-races");
+    app.add_flag("--targets", options.targets, "Measure latencies, the choice of engine, scaling and memory");
     app.add_flag("--json", options.json, "Print one JSON object in place of the table");
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : 2;
+    }
+    if (options.targets) {
+        cuberef::bench::report_targets();
+        return 0;
     }
     if (options.checks) {
         options.engines = {"interp", "check"};

@@ -29,13 +29,6 @@ double time_turn(const Entry& entry) {
     return times.empty() ? first : median(std::move(times));
 }
 
-Workload load(const std::filesystem::path& file) {
-    const Program program = Program::load(file);
-    const auto cubes = program.cubes(), dim = program.dim();
-    if (!cubes || !dim) throw InputError(file.string() + ": a benchmark needs a launch block");
-    return {program, program.make_inputs(), *cubes, *dim};
-}
-
 struct Reference {
     std::string name;
     Outputs outputs;
@@ -56,6 +49,13 @@ void require_agreement(const Kernel& kernel, const Reference& reference, const O
 }
 
 } // namespace
+
+Workload load(const std::filesystem::path& file) {
+    const Program program = Program::load(file);
+    const auto cubes = program.cubes(), dim = program.dim();
+    if (!cubes || !dim) throw InputError(file.string() + ": a benchmark needs a launch block");
+    return {program, program.make_inputs(), *cubes, *dim};
+}
 
 double median(std::vector<double> values) {
     std::ranges::sort(values);

@@ -32,6 +32,7 @@ struct Row {
 /// Compares the results of one kernel on all columns with those of the first, then times it in turns.
 Row measure(const std::filesystem::path& file, std::span<const Column> columns, unsigned rounds);
 
+Workload load(const std::filesystem::path& file);
 double median(std::vector<double> values);
 
 } // namespace cuberef::bench

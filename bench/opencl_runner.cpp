@@ -5,6 +5,7 @@
 #define CL_HPP_TARGET_OPENCL_VERSION 300
 #include <CL/opencl.hpp>
 
+#include <algorithm>
 #include <chrono>
 
 namespace cuberef::bench {
@@ -36,12 +37,14 @@ public:
     }
 
     void serve() {
-        switch (channel_.receive<Request>()) {
+        switch (const auto request = channel_.receive<Request>(); request) {
         case Request::Start: start(); break;
-        case Request::Time: {
+        case Request::Time:
+        case Request::RoundTrip: {
             const auto number = channel_.receive<std::size_t>();
             const auto cubes = channel_.receive<std::array<std::size_t, 3>>();
-            const double time = run(launches_.at(number), cubes);
+            const Launch& launch = launches_.at(number);
+            const double time = request == Request::Time ? run(launch, cubes) : round_trip(launch, cubes);
             succeed();
             channel_.send(time);
             break;
@@ -65,6 +68,22 @@ private:
         event.wait();
         return 1e-6 * static_cast<double>(event.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
                                           event.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+    }
+
+    /// On a queue of its own, since profiling slows a launch down.
+    double round_trip(const Launch& launch, std::array<std::size_t, 3> cubes) const {
+        const cl::CommandQueue queue(context_, device_);
+        const auto [x, y, z] = launch.dim;
+        std::vector<double> times(round_trips);
+        for (double& time : times) {
+            const auto start = Clock::now();
+            queue.enqueueNDRangeKernel(launch.kernel, cl::NullRange,
+                                       {cubes[0] * x, cubes[1] * y, cubes[2] * z}, {x, y, z});
+            queue.finish();
+            time = milliseconds_since(start);
+        }
+        std::ranges::sort(times);
+        return times[round_trips / 2];
     }
 
     void start() {

@@ -122,8 +122,12 @@ public:
     Entry start(const fs::path& source, const Workload& workload, Outputs& outputs) override {
         const double compile_time =
             load(program_text(source, workload.dim), workload, workload.cubes, outputs);
-        return {source.filename(), compile_time,
-                [this, number = started_ - 1, cubes = workload.cubes] { return time(number, cubes); }};
+        const auto timing = [&](Request request) {
+            return [this, request, number = started_ - 1, cubes = workload.cubes] {
+                return time(number, cubes, request);
+            };
+        };
+        return {source.filename(), compile_time, timing(Request::Time), timing(Request::RoundTrip)};
     }
 
     void clear() override {
@@ -157,8 +161,8 @@ protected:
     }
 
     /// Launches `cubes` of the kernel that was loaded as `number`.
-    double time(std::size_t number, Dim3 cubes) const {
-        channel_.send(Request::Time);
+    double time(std::size_t number, Dim3 cubes, Request request = Request::Time) const {
+        channel_.send(request);
         channel_.send(number);
         channel_.send(extents(cubes));
         await_reply();

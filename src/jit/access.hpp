@@ -91,6 +91,10 @@ void prefetch_later(const Access& at, const Window& window, llvm::Value* address
 /// One access for each unit, whose element must be in range if it is active. The first gives a vector for
 /// each lane.
 LlvmValues load_rows(Gang& gang, const ir::Op& op, u32 part, llvm::Value* active);
-void store_rows(Gang& gang, const ir::Op& op, u32 part);
+void store_rows(Gang& gang, const ir::Op& op, u32 part, const LlvmValues& lanes);
+
+/// These emit the access for the whole gang if it goes down columns, and say whether it does.
+bool load_columns(Gang& gang, const ir::Op& op);
+bool store_columns(Gang& gang, const ir::Op& op);
 
 } // namespace cuberef::jit

@@ -3,6 +3,8 @@
 #include "ir/float_format.hpp"
 #include "jit/symbols.hpp"
 
+#include <llvm/IR/IntrinsicsX86.h>
+
 namespace cuberef::jit {
 namespace {
 
@@ -23,8 +25,34 @@ bool is_ordinary_constant(Value* a) {
     return known != nullptr && known->isFiniteNonZeroFP();
 }
 
+/// AVX-512's own minimum and maximum are ours, except that a signalling NaN wins. They also make it quiet.
+Value* ranged(Code& code, bool largest, Value* a, Value* b) {
+    const auto range = [&](Value* x, Value* y) {
+        constexpr u32 sign_of_the_chosen = 4;
+        constexpr u32 current_rounding = 4;
+        return code.CreateIntrinsic(x->getType(), Intrinsic::x86_avx512_mask_range_ps_512,
+                                    {x, y, code.getInt32(sign_of_the_chosen | (largest ? 1 : 0)),
+                                     Code::zero_like(x), code.getInt16(0xFFFF),
+                                     code.getInt32(current_rounding)});
+    };
+    const auto quiet = [&](Value* x) -> Value* {
+        const auto* known = llvm::dyn_cast<llvm::Constant>(x);
+        const auto* call = llvm::dyn_cast<llvm::CallInst>(x);
+        if (known != nullptr
+                ? known->isNullValue() || known->isFiniteNonZeroFP()
+                : call != nullptr && call->getIntrinsicID() == Intrinsic::x86_avx512_mask_range_ps_512)
+            return x;
+        return range(x, x);
+    };
+    Value* first = quiet(a);
+    return range(first, quiet(b));
+}
+
 /// A NaN loses to a number, and -0 is below +0.
 Value* float_extreme(Code& code, bool largest, Value* a, Value* b) {
+    if (code.target().avx512 && a->getType() == Code::vector_of(code.getFloatTy(), 16) &&
+        !is_ordinary_constant(b))
+        return ranged(code, largest, a, b);
     Value* chosen = code.CreateSelect(largest ? code.CreateFCmpOGT(a, b) : code.CreateFCmpOLT(a, b), a, b);
     if (is_ordinary_constant(b)) return chosen;
     Value* tie = code.CreateBinOp(largest ? llvm::Instruction::And : llvm::Instruction::Or, as_bits(code, a),
@@ -181,6 +209,18 @@ Value* emit_arithmetic(Code& code, Arithmetic op, Scalar operand, Scalar result,
     case Arithmetic::Reinterpret: return code.CreateBitCast(a, Code::shaped_like(a, code.type_of(result)));
     }
     llvm_unreachable("the switch is exhaustive");
+}
+
+Value* emit_half_conversion(Code& code, Value* a) {
+    llvm::Type* half = Code::shaped_like(a, code.getHalfTy());
+    llvm::Type* bits = Code::shaped_like(a, code.getInt16Ty());
+    if (a->getType()->isIntOrIntVectorTy())
+        return code.CreateFPExt(code.CreateBitCast(code.CreateTrunc(a, bits), half),
+                                Code::shaped_like(a, code.getFloatTy()));
+    Value* rounded = code.CreateBitCast(code.CreateFPTrunc(a, half), bits);
+    rounded = code.CreateSelect(is_nan(code, a),
+                                Code::like(rounded, ir::float_format(Scalar::F16).canonical_nan()), rounded);
+    return code.CreateZExt(rounded, Code::shaped_like(a, code.getInt32Ty()));
 }
 
 Value* emit_library_call(Code& code, ir::Opcode op, llvm::ArrayRef<Value*> x) {

@@ -1,24 +1,12 @@
 #include "ir/typing.hpp"
 #include "jit/access.hpp"
 #include "jit/arithmetic.hpp"
+#include "jit/tallies.hpp"
 
 namespace cuberef::jit {
 namespace {
 
 using ir::Opcode;
-using Rmw = llvm::AtomicRMWInst;
-
-Rmw::BinOp shared_update(Opcode code, bool sign) {
-    switch (code) {
-    case Opcode::AtomicAdd: return Rmw::Add;
-    case Opcode::AtomicSub: return Rmw::Sub;
-    case Opcode::AtomicMin: return sign ? Rmw::Min : Rmw::UMin;
-    case Opcode::AtomicMax: return sign ? Rmw::Max : Rmw::UMax;
-    case Opcode::AtomicAnd: return Rmw::And;
-    case Opcode::AtomicOr: return Rmw::Or;
-    default: return Rmw::Xor;
-    }
-}
 
 /// What a cell that held `old` holds afterwards.
 llvm::Value* updated(Code& code, const ir::Op& op, llvm::Value* old, llvm::ArrayRef<llvm::Value*> operands) {
@@ -37,16 +25,16 @@ llvm::Value* updated(Code& code, const ir::Op& op, llvm::Value* old, llvm::Array
 /// Other threads reach only a buffer, and only with the commutative integer ops that need no order.
 bool is_contended(const Access& at) {
     const passes::Lowered& lowered = at.gang.cube.schedule.lowered;
-    return lowered.kernel.memories[at.op.target].space == ir::Space::Global && !lowered.order.cubes;
+    return lowered.kernel.memories[at.op.target].space == ir::Space::Global && !lowered.order.cubes &&
+           !at.gang.cube.schedule.tallies.contains(at.op.target);
 }
 
-/// One unit's atomic; gives the old value.
+/// One unit's atomic; gives the old value, unless it is contended, when nothing uses that.
 llvm::Value* update_cell(const Access& at, llvm::Value* cell, llvm::ArrayRef<llvm::Value*> operands) {
     Code& code = at.code;
     if (is_contended(at) && !operands.empty()) {
-        return at.tagged(code.CreateAtomicRMW(shared_update(at.op.code, is_signed(at.op.type.scalar)), cell,
-                                              operands[0], llvm::Align(at.op.type.bytes()),
-                                              llvm::AtomicOrdering::Monotonic));
+        update_atomically(code, at.op, cell, operands[0]);
+        return nullptr;
     }
     llvm::Value* old = at.tagged(code.CreateAlignedLoad(at.lane_type, cell, at.alignment));
     if (!operands.empty())

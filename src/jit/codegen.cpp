@@ -1,7 +1,9 @@
 #include "jit/codegen.hpp"
 
+#include "engine/executable.hpp"
 #include "jit/segment.hpp"
 #include "jit/symbols.hpp"
+#include "jit/tallies.hpp"
 
 namespace cuberef::jit {
 namespace {
@@ -62,7 +64,9 @@ private:
         llvm::BasicBlock* outer_exit = std::exchange(exit_, code_.block("cube_exit"));
         code_.CreateBr(head);
         code_.SetInsertPoint(head);
+        ++cube_.open_loops;
         emit(control.blocks[0]);
+        --cube_.open_loops;
         cube_.poll(control.op->location);
         code_.CreateBr(head);
         exit_->moveAfter(&code_.function().back());
@@ -106,7 +110,10 @@ void generate(llvm::Module& module, const Schedule& schedule, const Target& targ
     Cube cube(code, schedule);
     for (const ir::Op* op : schedule.invariants)
         emit_scalar(cube, *op);
+    start_tallies(cube);
     cube.for_each_cube([&] { StepEmitter(cube).emit(schedule.steps); });
+    commit_tallies(cube);
+    cube.leave(engine::finished);
 }
 
 } // namespace cuberef::jit

@@ -5,6 +5,7 @@
 #include <llvm/IR/MDBuilder.h>
 
 #include <numeric>
+#include <utility>
 
 namespace cuberef::jit {
 namespace {
@@ -63,6 +64,8 @@ Array Cube::bind(u32 number) {
         array.data = code.CreateLoad(code.getPtrTy(), field(offsetof(engine::Binding, data)));
         if (memory.length == 0)
             array.bytes = code.CreateLoad(code.getInt64Ty(), field(offsetof(engine::Binding, bytes)));
+        if (const auto tally = schedule.tallies.find(number); tally != schedule.tallies.end())
+            array.buffer = std::exchange(array.data, slot_address(tally->second.slot));
     } else if (memory.space == ir::Space::Constant) {
         const llvm::ArrayRef bytes(reinterpret_cast<const u8*>(memory.data.data()), memory.data.size());
         array.data = constant_bytes(code, llvm::ConstantDataArray::get(code.getContext(), bytes));
@@ -94,7 +97,6 @@ void Cube::for_each_cube(llvm::function_ref<void()> body) {
             code.CreateStore(code.CreateSelect(carry, code.getInt32(0), next), digits[axis]);
         }
     });
-    leave(engine::finished);
 }
 
 // Not memset, since a call costs every vector register.

@@ -13,6 +13,8 @@ struct Array {
     llvm::Value* bytes;
     /// Tells LLVM which accesses cannot overlap.
     llvm::MDNode* alias_tag;
+    /// Where `data` is a tally: the buffer itself.
+    llvm::Value* buffer = nullptr;
 };
 
 /// What all the code of one kernel shares: the launch, the current cube, and the values that live at cube
@@ -23,14 +25,17 @@ public:
 
     Code& code;
     const Schedule& schedule;
+    /// Around the code that is being emitted. A loop around another polls in each iteration.
+    unsigned open_loops = 0;
     /// Cache lines, each as a memory, an index and a distance from that.
     std::set<std::tuple<u32, llvm::Value*, u64>> prefetched;
 
     const ir::Kernel& kernel() const { return schedule.lowered.kernel; }
     const passes::Specialisation& specialisation() const { return schedule.lowered.specialisation; }
 
-    /// Emits the loop over this call's cubes, and the return.
+    /// Emits the loop over this call's cubes.
     void for_each_cube(llvm::function_ref<void()> body);
+    void leave(u32 outcome);
     /// An axis of CUBE_POS or CUBE_COUNT.
     llvm::Value* builtin(ir::Builtin builtin) const;
     const Array& array(u32 memory) const { return arrays_[memory]; }
@@ -52,7 +57,6 @@ private:
     llvm::Value* frame_field(std::size_t offset);
     Array bind(u32 number);
     void clear_shared_arrays();
-    void leave(u32 outcome);
 
     std::vector<Array> arrays_;
     std::vector<bool> write_only_;

@@ -100,6 +100,20 @@ private:
 
 } // namespace
 
+std::optional<Columns> columns_in(const Op& op, const passes::Shape& index, u32 width, u32 parts) {
+    constexpr i64 far = 9;
+    if (is_atomic(op.code) || op.guarded || op.index_bytes != 0 || op.type.lanes != 1 || width == 1 ||
+        !index.is_affine_over(width * parts) || index.stride_over(width).value_or(0) < far)
+        return std::nullopt;
+    for (u32 distance = 1; distance < parts; distance *= 2) {
+        u32 count = 1;
+        while (distance * count < parts && index.offset(width * distance * count) == count)
+            count *= 2;
+        if (count > 1) return Columns{count, distance};
+    }
+    return std::nullopt;
+}
+
 u32 least_parts(const passes::Lowered& lowered, u32 width, std::span<const Op* const> ops) {
     const auto joins_plane = [](const Op* op) { return contains(*op, passes::needs_whole_plane); };
     if (!lowered.order.planes && std::ranges::none_of(ops, joins_plane)) return 1;
@@ -123,7 +137,13 @@ u32 choose_parts(const passes::Lowered& lowered, const passes::Shapes& shapes, c
     };
     const bool is_short = pressure.vector_ops() < short_segment && std::ranges::none_of(ops, loops) &&
                           contains(lowered.kernel.body, passes::is_barrier);
-    const u32 most = is_short ? 2 : most_parts;
+    u32 most = is_short ? 2 : most_parts;
+    // A transposition gets cheaper with each column, up to four.
+    for (const Op* op : ops)
+        if (is_access(op->code))
+            if (const auto columns = columns_in(*op, shapes[op->operands[0]], width, 2 * most_parts))
+                most = std::max(most, std::min(columns->count, 4U) * columns->distance);
+    if (!ops.empty() && is_versioned(*ops.back())) most = std::min(most, most_parts);
     while (width > 1 && parts < most && vectors % (2 * parts) == 0 &&
            2 * parts * registers <= target.registers && 2 * parts * pressure.vector_ops() <= vector_op_budget)
         parts *= 2;

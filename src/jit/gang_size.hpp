@@ -7,6 +7,14 @@
 
 namespace cuberef::jit {
 
+/// In `count` parts of a gang, each `distance` parts from the last, a unit's index goes up by one.
+struct Columns {
+    u32 count;
+    u32 distance;
+};
+/// For an unguarded access of scalars whose index moves far from one unit to the next.
+std::optional<Columns> columns_in(const ir::Op& op, const passes::Shape& index, u32 width, u32 parts);
+
 /// The fewest vectors that can run these ops in lockstep.
 u32 least_parts(const passes::Lowered& lowered, u32 width, std::span<const ir::Op* const> ops);
 

@@ -3,6 +3,7 @@
 #include "jit/codegen.hpp"
 #include "jit/loader.hpp"
 #include "jit/machine.hpp"
+#include "passes/native_halves.hpp"
 
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
@@ -11,10 +12,16 @@
 namespace cuberef::jit {
 namespace {
 
+passes::Lowered tuned(const passes::Lowered& source, const Target& target) {
+    passes::Lowered lowered = passes::for_vectors(source, target.lanes);
+    if (target.converts_halves) passes::find_half_conversions(lowered.kernel);
+    return lowered;
+}
+
 /// A kernel as optimised LLVM IR.
 struct Compilation {
     Compilation(const passes::Lowered& source, bool readable)
-        : lowered(passes::for_vectors(source, machine.target().lanes)), schedule(lowered, machine.target()),
+        : lowered(tuned(source, machine.target())), schedule(lowered, machine.target()),
           module(machine.new_module(context)) {
         context.setDiscardValueNames(!readable);
         generate(*module, schedule, machine.target());

@@ -161,6 +161,7 @@ private:
 } // namespace
 
 void emit_load(Gang& gang, const ir::Op& op) {
+    if (load_columns(gang, op)) return;
     std::vector<LlvmValues> held(op.results.size());
     for (const u32 part : gang.leaders(op.result())) {
         const LlvmValues lanes = Loader(gang, op, part).load();

@@ -23,7 +23,7 @@ constexpr const char* pipeline =
 
 /// What CUBEREF_CPU may name, with the features that the host then needs.
 constexpr std::array<std::pair<std::string_view, const char*>, 3> older_cpus{
-    {{"x86-64", "+sse2"}, {"x86-64-v2", "+sse4.2,+popcnt"}, {"x86-64-v3", "+avx2,+fma,+bmi2,+lzcnt"}}};
+    {{"x86-64", "+sse2"}, {"x86-64-v2", "+sse4.2,+popcnt"}, {"x86-64-v3", "+avx2,+fma,+f16c,+bmi2,+lzcnt"}}};
 
 /// Passes of LLVM's code generator that cost compile time and make these kernels no faster. Two do harm.
 /// Sinking would move a chain of sums below every access that branches, and so keep all the loaded values
@@ -115,6 +115,8 @@ Machine::Machine(std::string level) : level_(std::move(level)), machine_(host_ma
         target_.avx512 =
             machine_->getMCSubtargetInfo()->checkFeatures("+avx512f,+avx512bw,+avx512dq,+avx512vl");
     }
+    target_.converts_halves = machine_->getTargetTriple().isAArch64() ||
+                              (target_.avx2 && machine_->getMCSubtargetInfo()->checkFeatures("+f16c"));
     if (target_.avx2) target_.lanes = target_.avx512 ? 16 : 8;
     if (target_.avx512 || machine_->getTargetTriple().isAArch64()) target_.registers = 32;
 }

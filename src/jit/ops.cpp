@@ -1,5 +1,6 @@
 #include "jit/arithmetic.hpp"
 #include "jit/gang.hpp"
+#include "passes/native_halves.hpp"
 
 namespace cuberef::jit {
 namespace {
@@ -40,6 +41,7 @@ Biased arithmetic_for_part(Gang& gang, const ir::Op& op, u32 part) {
         const bool chooses_whole = op.code == Opcode::Select && operands.empty() && gang.is_scalar(operand);
         operands.push_back(scalar || chooses_whole ? gang.scalar(operand, part) : gang.vector(operand, part));
     }
+    if (passes::converts_half(op)) return {emit_half_conversion(gang.code, operands[0])};
     if (!is_arithmetic(op.code)) return {emit_library_call(gang.code, op.code, operands)};
     return {emit_arithmetic(gang.code, as_arithmetic(op.code), last.scalar(), result.scalar(), operands)};
 }

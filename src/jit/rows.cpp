@@ -16,11 +16,11 @@ public:
         return at_.unpacked(code_.deinterleave(is_dense() ? load_dense() : load_each(), words_));
     }
 
-    void store() {
+    void store(const LlvmValues& lanes) {
         LlvmValues columns;
         const u32 bits = bit_width(at_.op.type.scalar);
         for (u32 lane = 0; lane < at_.lanes; ++lane) {
-            llvm::Value* value = gang_.vector(at_.op.operands[1 + lane], at_.part);
+            llvm::Value* value = lanes[lane];
             if (packed_ > 1)
                 value = code_.CreateShl(code_.CreateAnd(value, (1U << bits) - 1), lane % packed_ * bits);
             if (lane % packed_ == 0)
@@ -132,8 +132,8 @@ LlvmValues load_rows(Gang& gang, const ir::Op& op, u32 part, llvm::Value* active
     return Rows(gang, op, part, active).load();
 }
 
-void store_rows(Gang& gang, const ir::Op& op, u32 part) {
-    Rows(gang, op, part, gang.mask[part]).store();
+void store_rows(Gang& gang, const ir::Op& op, u32 part, const LlvmValues& lanes) {
+    Rows(gang, op, part, gang.mask[part]).store(lanes);
 }
 
 } // namespace cuberef::jit

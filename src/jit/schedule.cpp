@@ -4,6 +4,7 @@
 #include "jit/gang_size.hpp"
 #include "jit/vector_width.hpp"
 #include "passes/cooperation.hpp"
+#include "passes/counted_loop.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -41,6 +42,7 @@ public:
         for (const Memory& memory : kernel_.memories)
             schedule_.array_offsets.push_back(memory.space == Space::Shared ? reserve(memory.bytes()) : 0);
         schedule_.shared_bytes = schedule_.scratch_bytes;
+        choose_tallies();
         Block body{schedule_.steps, {}};
         add_ops(body, kernel_.body, nullptr);
         flush(body);
@@ -72,6 +74,30 @@ private:
         return std::exchange(schedule_.scratch_bytes, schedule_.scratch_bytes + aligned(bytes));
     }
     Slot new_slot(Scalar type) { return reserve(u64{schedule_.slot_units} * size_of(type)); }
+
+    void choose_tallies() {
+        constexpr u64 largest = u64{64} << 10;
+        static_assert(engine::scratch_alignment % tally_block == 0);
+        // A loop that may never end would keep the updates from a host that is waiting to see them.
+        const auto is_open = [&](const Op& op) {
+            return op.code == Opcode::Loop && !passes::as_counted(op, schedule_.definitions);
+        };
+        if (schedule_.lowered.order.cubes || schedule_.lowered.specialisation.aliased ||
+            contains(kernel_.body, is_open))
+            return;
+        std::map<u32, const Op*> atomics;
+        walk(kernel_.body, [&](const Op& op) {
+            if (!is_access(op.code)) return;
+            const Op*& alike = atomics.try_emplace(op.target, &op).first->second;
+            if (!atomic_arithmetic(op.code)) alike = nullptr;
+        });
+        for (const auto& [number, atomic] : atomics) {
+            const Memory& memory = kernel_.memories[number];
+            if (atomic != nullptr && memory.space == Space::Global &&
+                memory.bytes() >= atomic->type.bytes() && memory.bytes() <= largest)
+                schedule_.tallies[number] = {atomic, reserve(memory.bytes())};
+        }
+    }
 
     /// Gives a value a home outside its segment.
     void keep(Value value) {

@@ -4,6 +4,7 @@
 #include "passes/shapes.hpp"
 #include "passes/slopes.hpp"
 
+#include <map>
 #include <variant>
 
 namespace cuberef::jit {
@@ -68,6 +69,14 @@ struct Step {
     std::variant<const ir::Op*, Segment, ScalarMoves, Control> action;
 };
 
+/// A buffer's stand-in; see tallies.hpp. It is scanned in whole blocks of this many bytes.
+inline constexpr u32 tally_block = 64;
+struct Tally {
+    /// One of its atomics, which are all alike.
+    const ir::Op* atomic;
+    Slot slot;
+};
+
 /// Where a value lives.
 enum class Home : u8 {
     Gang,       ///< In registers, within its segment.
@@ -95,6 +104,7 @@ struct Schedule {
     std::unordered_map<u32, Slot> slots;
     /// By memory number. The shared arrays come first in scratch memory.
     std::vector<u64> array_offsets;
+    std::map<u32, Tally> tallies;
     u64 shared_bytes = 0;
     u64 scratch_bytes = 0;
     /// Entries in a slot: the cube's units, rounded up to whole gangs.

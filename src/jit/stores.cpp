@@ -11,7 +11,7 @@ public:
 
     void store() {
         if (at_.is_uniform()) return to_one_element();
-        if (at_.op.index_bytes != 0) return store_rows(gang_, at_.op, at_.part);
+        if (at_.op.index_bytes != 0) return store_rows(gang_, at_.op, at_.part, lane_vectors(false));
         if (std::optional<Gang> groups = at_.in_groups(active_)) return to_groups(*groups);
         if (const std::optional<Window> window = at_.known_window()) {
             if (const auto owners = owners_in(*window)) return to_window(*window, *owners, lane_vectors());
@@ -29,10 +29,11 @@ private:
     }
     llvm::Value* lane_vector(u32 lane) { return narrowed(gang_.vector(at_.op.operands[1 + lane], at_.part)); }
 
-    LlvmValues lane_vectors() {
+    LlvmValues lane_vectors(bool as_stored = true) {
         LlvmValues lanes;
         for (u32 lane = 0; lane < at_.lanes; ++lane)
-            lanes.push_back(lane_vector(lane));
+            lanes.push_back(as_stored ? lane_vector(lane)
+                                      : gang_.vector(at_.op.operands[1 + lane], at_.part));
         return lanes;
     }
 
@@ -136,6 +137,7 @@ private:
 } // namespace
 
 void emit_store(Gang& gang, const ir::Op& op) {
+    if (store_columns(gang, op)) return;
     for (u32 part = 0; part < gang.parts; ++part)
         Storer(gang, op, part).store();
 }

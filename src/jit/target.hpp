@@ -11,6 +11,7 @@ struct Target {
     u32 registers = 16;
     bool avx2 = false;
     bool avx512 = false;
+    bool converts_halves = false;
 };
 
 } // namespace cuberef::jit

@@ -1,7 +1,13 @@
 #include "passes/canonicalise_nans.hpp"
 
 #include "ir/float_format.hpp"
+#include "ir/typing.hpp"
 #include "passes/flows.hpp"
+#include "passes/rewriter.hpp"
+#include "passes/shown_bits.hpp"
+
+#include <algorithm>
+#include <unordered_set>
 
 namespace cuberef::passes {
 namespace {
@@ -13,29 +19,85 @@ using Origins = u8;
 constexpr Origins computed = 1; ///< Its bits are the engine's whim.
 constexpr Origins stored = 2;   ///< Its bits must be kept.
 
-bool passes_through(const Op& op) {
-    return op.code == Opcode::Select || op.code == Opcode::PlaneShuffle;
-}
-
-bool shows_bits(const Op& op) {
-    return is_store(op.code) || is_atomic(op.code) || (op.code == Opcode::Reinterpret && !op.guarded);
-}
-
 Origins own_origins(const Op& op) {
     if (is_access(op.code) || op.code == Opcode::Reinterpret) return stored;
     if (op.code == Opcode::Canonical || passes_through(op) || !op.regions.empty()) return 0;
     return op.code == Opcode::Cast && !is_float(op.operands[0].scalar()) ? 0 : computed;
 }
 
+/// A sum that starts from a loaded value keeps that value's bits only if its loop never runs. Choosing so
+/// after the loop saves making it canonical in every iteration. This also drops each `Canonical` that nobody
+/// could see.
+class Preparation final : public Rewriter {
+public:
+    Preparation(Kernel& kernel, ShownBits shown, std::vector<const Op*> definitions)
+        : Rewriter(kernel), shown_(std::move(shown)), definitions_(std::move(definitions)) {}
+
+    /// Results of loops that are used only if they were computed.
+    std::unordered_set<u32> sums;
+
+private:
+    void rewrite(const Op& op) override {
+        if (op.code == Opcode::Canonical && !shown_.of(op.result()))
+            return bind(op.result(), mapped(op.operands[0]));
+        std::vector<std::pair<std::size_t, Value>> starts;
+        for (std::size_t i = 0; op.code == Opcode::Loop && i < op.results.size(); ++i)
+            if (const std::optional<Value> start = start_of_sum(op, i))
+                starts.emplace_back(i, mapped(*start));
+        if (starts.empty()) return copy(op);
+
+        Op loop = header_of(op);
+        loop.operands = mapped(op.operands);
+        loop.operands.push_back(boolean(false));
+        Region& body = loop.regions.emplace_back(rewrite_region(op.regions[0]));
+        body.arguments.push_back({kernel().value_count++, Scalar::Bool, false});
+        body.yields.push_back(boolean(true));
+        for (Op& exit : body.ops)
+            if (exit.code == Opcode::BreakIf) exit.operands.push_back(body.arguments.back());
+        Types types = types_of(op.results);
+        types.emplace_back(Scalar::Bool);
+        builder().set_location(op.location);
+        Values results = builder().append(std::move(loop), types);
+        const Term has_run = term(results.back());
+        results.pop_back();
+        for (const auto& [i, start] : starts) {
+            sums.insert(results[i].id());
+            results[i] = select(has_run, term(results[i]), start);
+        }
+        bind(op.results, results);
+    }
+
+    /// If every exit gives one argument for this result, and each iteration computes that anew: its first
+    /// value.
+    std::optional<Value> start_of_sum(const Op& loop, std::size_t result) const {
+        if (!shown_.of(loop.results[result])) return std::nullopt;
+        const Region& body = loop.regions[0];
+        std::optional<Value> given;
+        for (const Op& exit : body.ops) {
+            if (exit.code != Opcode::BreakIf) continue;
+            if (given.value_or(exit.operands[1 + result]) != exit.operands[1 + result]) return std::nullopt;
+            given = exit.operands[1 + result];
+        }
+        const std::size_t place = std::ranges::find(body.arguments, given) - body.arguments.begin();
+        if (place == body.arguments.size() || loop.operands[place].is_constant ||
+            body.yields[place].is_constant || own_origins(*definitions_[body.yields[place].id()]) != computed)
+            return std::nullopt;
+        return loop.operands[place];
+    }
+
+    ShownBits shown_;
+    std::vector<const Op*> definitions_;
+};
+
 class NanTracker {
 public:
-    explicit NanTracker(Kernel& kernel)
-        : kernel_(kernel), origins_(kernel.value_count), sources_(kernel.value_count),
-          destinations_(kernel.value_count), exact_(kernel.value_count) {
+    NanTracker(Kernel& kernel, std::unordered_set<u32> sums)
+        : kernel_(kernel), shown_(kernel), sums_(std::move(sums)), origins_(kernel.value_count),
+          sources_(kernel.value_count), destinations_(kernel.value_count), exact_(kernel.value_count) {
         walk(kernel.body, [&](const Op& op) { connect(op); });
         walk(kernel.body, [&](const Op& op) { seed(op); });
         walk(kernel.body, [&](const Op& op) {
-            if (shows_bits(op)) demand(op.operands);
+            if (shown_.by(op)) demand(op.operands);
         });
     }
 
@@ -57,7 +119,7 @@ public:
         };
         for (Op& op : region.ops) {
             location = op.location;
-            if (shows_bits(op) || (passes_through(op) && exact_[op.result().id()]))
+            if (shown_.by(op) || (passes_through(op) && exact_[op.result().id()]))
                 for (Value& operand : op.operands)
                     settle(operand);
             if (op.code == Opcode::BreakIf) settle_flows(op.operands, loop_results);
@@ -83,7 +145,7 @@ private:
 
     void connect(const Op& op) {
         const auto link = [&](Value source, Value destination) {
-            if (!is_float(source.scalar())) return;
+            if (!is_float(source.scalar()) || sums_.contains(destination.id())) return;
             sources_[destination.id()].push_back(source);
             if (!source.is_constant) destinations_[source.id()].push_back(destination);
         };
@@ -99,7 +161,8 @@ private:
                 if (source.is_constant) spread(destination, origins(source));
         };
         for (const Value result : op.results) {
-            if (is_float(result.scalar())) spread(result, own_origins(op));
+            if (is_float(result.scalar()))
+                spread(result, sums_.contains(result.id()) ? computed : own_origins(op));
             from_constants(result);
         }
         for (const Region& region : op.regions)
@@ -129,6 +192,8 @@ private:
     }
 
     Kernel& kernel_;
+    ShownBits shown_;
+    std::unordered_set<u32> sums_;
     std::vector<Origins> origins_;
     std::vector<Values> sources_;
     std::vector<Values> destinations_;
@@ -139,7 +204,14 @@ private:
 } // namespace
 
 void canonicalise_nans(Kernel& kernel) {
-    NanTracker(kernel).insert(kernel.body, {}, {});
+    std::unordered_set<u32> sums;
+    if (contains(kernel.body,
+                 [](const Op& op) { return op.code == Opcode::Loop || op.code == Opcode::Canonical; })) {
+        Preparation preparation(kernel, ShownBits(kernel), definitions(kernel));
+        preparation.run();
+        sums = std::move(preparation.sums);
+    }
+    NanTracker(kernel, std::move(sums)).insert(kernel.body, {}, {});
 }
 
 } // namespace cuberef::passes

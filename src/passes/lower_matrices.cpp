@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <numeric>
 
 namespace cuberef::passes {
 namespace {
@@ -25,15 +26,34 @@ Term scaled(Term index, Term factor) {
     return (index.scalar() == Scalar::U64 ? min(wide, u64{1} << 52) : wide) * factor.cast(Scalar::U64);
 }
 
+/// By fragment: whether it is only ever loaded, and multiplied as f32. It is then converted once, as it is
+/// loaded.
+std::vector<bool> only_multiplied(const Kernel& kernel, const Region& body) {
+    std::vector<bool> found;
+    for (const Fragment& fragment : kernel.fragments)
+        found.push_back(fragment.element == Scalar::F16 || fragment.element == Scalar::BF16);
+    walk(body, [&](const Op& op) {
+        if (!is_cmma(op.code) || op.code == Opcode::CmmaLoad) return;
+        found[op.target] = false;
+        if (op.code == Opcode::CmmaCast || op.code == Opcode::CmmaMap) found[op.operands[0].bits()] = false;
+        if (op.code != Opcode::CmmaExecute) return;
+        found[op.operands[2].bits()] = false;
+        if (factor_type(product_of(kernel, op)) != Scalar::F32)
+            found[op.operands[0].bits()] = found[op.operands[1].bits()] = false;
+    });
+    return found;
+}
+
 class MatrixLowering final : public Rewriter {
 public:
     MatrixLowering(Kernel& kernel, const Specialisation& specialisation)
-        : Rewriter(kernel), specialisation_(specialisation) {
+        : Rewriter(kernel), specialisation_(specialisation),
+          holds_factors_(only_multiplied(kernel, old_body())) {
         for (const Fragment& fragment : kernel.fragments) {
             builder().set_location(fragment.location);
             scope_ = fragment.scope;
-            fragments_.push_back(
-                allocate(fragment.name, fragment.element, fragment.rows(), fragment.columns()));
+            const Scalar held = holds_factors_[fragments_.size()] ? Scalar::F32 : fragment.element;
+            fragments_.push_back(allocate(fragment.name, held, fragment.rows(), fragment.columns()));
         }
     }
 
@@ -149,15 +169,15 @@ private:
             if (op.code == Opcode::CmmaStore)
                 return when(term(place.inside),
                             [&] { builder().store(memory, index, read(matrix, at), element); });
-            write(matrix, at,
-                  branch(
-                      term(place.readable), [&] { return builder().load(memory, index, element); },
-                      [&] {
-                          return term(place.fill)
-                              .cast(unsigned_of_size(size_of(element)))
-                              .reinterpret(element)
-                              .value();
-                      }));
+            const Term value = branch(
+                term(place.readable), [&] { return builder().load(memory, index, element); },
+                [&] {
+                    return term(place.fill)
+                        .cast(unsigned_of_size(size_of(element)))
+                        .reinterpret(element)
+                        .value();
+                });
+            write(matrix, at, holds_factors_[op.target] ? value.cast(Scalar::F32) : value);
         });
     }
 
@@ -182,16 +202,61 @@ private:
         };
     }
 
+    Scratch factors_of(const Op& op, std::size_t i, const Product& product) {
+        const Scratch& given = fragment(op, i);
+        if (holds_factors_[op.operands[i].bits()]) return given;
+        const Scratch staged =
+            staging(i == 0 ? "factors_a" : "factors_b", factor_type(product), given.rows, given.columns);
+        assign(staged, [&](Term at) { return as_factor(read(given, at), product); });
+        return staged;
+    }
+
     void execute(const Op& op) {
         const Product product = product_of(kernel(), op);
-        const auto staged = staged_factors(product);
-        assign(staged.first, [&](Term at) { return as_factor(read(fragment(op, 0), at), product); });
-        assign(staged.second, [&](Term at) { return as_factor(read(fragment(op, 1), at), product); });
+        const Scratch a = factors_of(op, 0, product);
+        const std::pair staged{a, factors_of(op, 1, product)};
         sync();
+        if (const u32 count = sums_at_once(product); count > 1)
+            return execute_in_lines(op, product, staged, count);
         assign(fragments_[op.target], [&](Term at) {
             const Term row = at / product.shape.n;
             const Factors factors = factors_at(staged, row, at % product.shape.n);
             return sum_products(product, specialisation_.matrix_rule, factors, read(fragment(op, 2), at));
+        });
+    }
+
+    /// How many of a unit's elements can share each factor of B, since they lie in one column.
+    u32 sums_at_once(const Product& product) const {
+        constexpr u32 most = 8;
+        const auto [m, n, k] = product.shape;
+        const u32 width = plane_width();
+        const bool is_even = specialisation_.units() % width == 0 && width % n == 0 && m * n % width == 0;
+        return is_even && specialisation_.matrix_rule == MatrixRule::FmaChain ? std::gcd(m * n / width, most)
+                                                                              : 1;
+    }
+
+    // The sums are independent, so the CPU can overlap them.
+    void execute_in_lines(const Op& op, const Product& product, const std::pair<Scratch, Scratch>& staged,
+                          u32 count) {
+        const u32 n = product.shape.n;
+        const u32 rows_at_once = plane_width() / n;
+        repeat(builder(), word(product.shape.m / (rows_at_once * count)), [&](Term round) {
+            const Term column = unit() % n;
+            const Term first_row = unit() / n;
+            const auto row = [&](u32 i) { return first_row + (round * count + i) * rows_at_once; };
+            const auto from_rows = [&](const Scratch& matrix, Term place) {
+                Values lanes;
+                for (u32 i = 0; i < count; ++i)
+                    lanes.push_back(read(matrix, row(i), place));
+                return term(builder().apply(Opcode::MakeLine, lanes));
+            };
+            const Factors factors = [&](Term x) {
+                return std::pair{from_rows(staged.first, x), read(staged.second, x, column)};
+            };
+            const Term sums =
+                sum_products(product, MatrixRule::FmaChain, factors, from_rows(fragment(op, 2), column));
+            for (u32 i = 0; i < count; ++i)
+                write(fragments_[op.target], row(i) * n + column, sums.apply(Opcode::Extract, word(i)));
         });
     }
 
@@ -278,6 +343,7 @@ private:
     }
 
     const Specialisation& specialisation_;
+    std::vector<bool> holds_factors_;
     std::vector<Scratch> fragments_;
     std::map<std::tuple<std::string, Scalar, u32, u32, MatrixScope>, Scratch> staging_;
     /// That of the op being lowered.

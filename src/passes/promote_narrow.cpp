@@ -170,7 +170,8 @@ private:
         for (const Value old : op.operands)
             wide.push_back(numeric(old));
         const Term result = op.code == Opcode::Fma
-                                ? math::narrow_fma(term(wide[0]), term(wide[1]), term(wide[2]))
+                                ? math::narrow_fma(term(wide[0]), term(wide[1]), term(wide[2]),
+                                                   type == Scalar::F16 ? Scalar::F32 : Scalar::F64)
                                 : term(emit_like(op, wide).front());
         return convert_to(result, op.result().scalar());
     }

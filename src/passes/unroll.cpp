@@ -139,7 +139,8 @@ private:
         if (op.code != Opcode::Loop) return copy(op);
         TripCounter counter(op);
         if (!counter.is_decided()) return copy(op);
-        const std::size_t most = budget(op) / (op.unroll ? count_ops : code_size)(op.regions[0]);
+        const std::size_t most =
+            std::max<std::size_t>(1, budget(op) / (op.unroll ? count_ops : code_size)(op.regions[0]));
         if (const std::optional<std::size_t> passed = counter.exits_passed(most)) return expand(op, *passed);
         if (op.unroll)
             throw LaunchError(diagnostic(

@@ -6,6 +6,7 @@
 #include "ir/tensor.hpp"
 #include "ir/verify.hpp"
 #include "jit/jit.hpp"
+#include "passes/work.hpp"
 
 #include <algorithm>
 
@@ -18,6 +19,9 @@ using Clock = std::chrono::steady_clock;
 /// Roughly the JIT's compile times on the benchmark kernels.
 constexpr double compile_seconds_fixed = 8e-3;
 constexpr double compile_seconds_per_op = 1e-4;
+/// And the least that the interpreter takes.
+constexpr double seconds_per_op = 2e-9;
+constexpr double seconds_per_op_and_unit = 2e-11;
 
 } // namespace
 
@@ -27,6 +31,9 @@ Variant::Variant(passes::Lowered lowered, Assumptions assumptions)
     history_.compile_seconds =
         compile_seconds_fixed +
         compile_seconds_per_op * static_cast<double>(ir::count_ops(lowered_.kernel.body));
+    const u32 units = lowered_.specialisation.units();
+    history_.least_seconds_per_cube =
+        passes::ops_run(lowered_.kernel, units) * (seconds_per_op + seconds_per_op_and_unit * units);
 }
 
 const engine::Executable& Variant::code(Engine engine, const DeviceOptions& options,

@@ -35,6 +35,8 @@ public:
         std::atomic<double> interpreted_seconds{0};
         std::atomic<double> seconds_per_cube{0};
         std::atomic<double> compile_seconds{0};
+        /// From its loops' counts, since a cube cannot change engines once it has started.
+        double least_seconds_per_cube = 0;
         std::atomic<bool> looked_in_cache{false};
     };
     History& history() { return history_; }

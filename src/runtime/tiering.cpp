@@ -15,7 +15,8 @@ constexpr double load_seconds = 1.5e-3;
 } // namespace
 
 bool Tiering::should_compile(double remaining) const {
-    if (variant_.is_ready(Engine::Jit)) return true;
+    if (variant_.is_ready(Engine::Jit) || history_.least_seconds_per_cube > history_.compile_seconds)
+        return true;
     const double spent = history_.interpreted_seconds;
     const double forecast = spent + history_.seconds_per_cube * remaining;
     if (spent < settled_seconds || forecast < load_seconds) return false;

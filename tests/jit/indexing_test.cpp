@@ -129,8 +129,8 @@ private:
         const Expression place = apply("+", row, along(x_, w_));
         if (random_() % 2 == 0) return place;
         const Expression first =
-            apply("*", random_() % 2 == 0 ? x_ : place, number(one_of({2, 3, 4, 8, 40})));
-        return random_() % 2 == 0 ? first : apply("+", first, k_);
+            apply("*", random_() % 2 == 0 ? x_ : place, number(one_of({2, 3, 4, 8, 33, 40})));
+        return random_() % 3 == 0 ? first : apply("+", first, random_() % 2 == 0 ? k_ : y_);
     }
 
     const bool is_signed_ = random_() % 2 == 0;

@@ -2,6 +2,7 @@
 #include "passes/staged.hpp"
 
 #include "passes/defer_atomics.hpp"
+#include "passes/native_halves.hpp"
 
 #include <filesystem>
 #include <fstream>
@@ -59,6 +60,7 @@ TEST(Nans, AreMadeCanonicalOnlyWhereTheyShow) {
     EXPECT_EQ(canonicals("out[0] = (f[0] * f[1] < 1.0) as u32;"), 0U);
     EXPECT_EQ(canonicals("g[0] = f[0] * f[1] + f[2];"), 1U);
     EXPECT_EQ(canonicals("let mut a = 0.0; for i in 0..n { a += f[i]; } g[0] = a;"), 1U);
+    EXPECT_EQ(canonicals("shared s: [f32; 4]; s[0] = f[0] * 2.0; sync_cube(); g[0] = s[n] + 1.0;"), 1U);
     EXPECT_EQ(canonicals("out[0] = reinterpret::<u32>(-f[0]);"), 1U);
 }
 
@@ -92,6 +94,12 @@ TEST(AtomicOrder, IsKeptByALogWhereNothingCanSeeTheDelay) {
     EXPECT_FALSE(defers("atomic_add(g[0], v); sync_cube(); out[0] = g[0] as u32;"));
     EXPECT_FALSE(defers("for i in 0..n { atomic_add(g[0], v); }"));
     EXPECT_FALSE(defers("atomic_swap(g[0], v);"));
+}
+
+TEST(Halves, AreFoundInTheirFormulas) {
+    passes::Lowered result = lowered("g[0] = (view::<f16>(x)[n] * f[0] as f16) as f32;");
+    passes::find_half_conversions(result.kernel);
+    EXPECT_EQ(count(result.kernel.body, passes::converts_half), 5U);
 }
 
 TEST(Rows, ArePaddedUnlessUnitsCooperate) {

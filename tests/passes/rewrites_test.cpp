@@ -29,6 +29,8 @@ std::string listing(const std::string& body, const Pass& pass) {
     ir::verify(kernel);
     remove_dead_code(kernel);
     ir::verify(kernel);
+    // Two spellings of one kernel name different values.
+    kernel.value_names.clear();
     return text::print(kernel);
 }
 

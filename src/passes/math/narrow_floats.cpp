@@ -94,14 +94,14 @@ Term encode_narrow(Term value, Scalar type) {
         size_of(value.scalar()) == 8 ? to_f64_rounding_to_odd(value) : value.cast(Scalar::F64), type);
 }
 
-// The product is exact in f64. The sum is rounded to odd, so that it never lands on a false tie.
-Term narrow_fma(Term a, Term b, Term c) {
-    const Term factor = a.cast(Scalar::F64);
-    const Term product = factor * b.cast(Scalar::F64);
-    const auto [sum, error] = exact_sum(product, c.cast(Scalar::F64));
+// The sum is rounded to odd, so that it never lands on a false tie.
+Term narrow_fma(Term a, Term b, Term c, Scalar wide) {
+    const Term factor = a.cast(wide);
+    const Term product = factor * b.cast(wide);
+    const auto [sum, error] = exact_sum(product, c.cast(wide));
     const Term bits = bits_of(sum);
-    const Term rounded_away = (bits ^ bits_of(error)) >> 63;
-    const Term odd = ((bits - rounded_away) | 1).reinterpret(Scalar::F64);
+    const Term rounded_away = (bits ^ bits_of(error)) >> (bit_width(wide) - 1);
+    const Term odd = ((bits - rounded_away) | 1).reinterpret(wide);
     return select(abs(error) > 0, odd, sum);
 }
 
