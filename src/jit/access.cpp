@@ -250,9 +250,14 @@ llvm::Value* Access::load(llvm::Type* type, llvm::Value* address, llvm::Value* m
 
 void Access::store(llvm::Value* value, llvm::Value* address, llvm::Value* mask) const {
     if (mask == nullptr || Code::is_full(mask))
-        tagged(code.CreateAlignedStore(value, address, alignment));
-    else
-        tagged(code.CreateMaskedStore(value, address, alignment, mask));
+        return void(tagged(code.CreateAlignedStore(value, address, alignment)));
+    tagged(code.CreateMaskedStore(value, address, alignment, mask));
+#if LLVM_VERSION_MAJOR >= 20
+    // LLVM 22 folds a truncation into its only user, and then stores a lone lane at its old width.
+    if (code.target().avx512 && value->getType()->isIntOrIntVectorTy() &&
+        value->getType()->getScalarSizeInBits() < 64)
+        code.CreateIntrinsic(code.getVoidTy(), llvm::Intrinsic::fake_use, {value});
+#endif
 }
 
 llvm::Instruction* Access::tagged(llvm::Instruction* instruction) const {
