@@ -1,6 +1,6 @@
 #include "cli/findings.hpp"
 #include "cli/launches.hpp"
-#include "io/files.hpp"
+#include "cli/report_file.hpp"
 
 #include <cuberef/sweep.hpp>
 
@@ -55,7 +55,7 @@ public:
         return launches_.flags({
             {"--waive", "KIND:LINE", "Leave out a known finding",
              [&](Text v) { device.waivers.push_back(parse_waiver(v)); }},
-            {"--sarif", "FILE", "Also write the findings to FILE as SARIF", [this](Text v) { sarif_ = v; }},
+            sarif_.flag("--sarif", "Also write the findings to FILE as SARIF"),
             {"--trace", "CUBE:UNIT", "Print each statement that one unit runs, with its values",
              [this](Text v) { trace_ = v; }},
             {"--sweep", "",
@@ -68,7 +68,7 @@ public:
     Answer answer(bool json) override {
         const Program program = launches_.request.load();
         launches_.request.device.check = true;
-        if (sarif_) write_sarif(false);
+        sarif_.try_writing();
         if (trace_) launches_.request.device.trace = traced_unit(program, *trace_);
         const Launches::Result result = launches_.run(program, [&](LaunchReport& report) {
             merge(findings_, std::move(report.findings));
@@ -76,7 +76,7 @@ public:
             if (statements_.empty()) statements_ = std::move(report.trace);
         });
         if (sweeps_) run_sweep(program);
-        if (sarif_) write_sarif(true);
+        sarif_.write([&] { return dump(findings_sarif(findings_)); });
         const bool is_clean = findings_.empty() && sweep_.dependences.empty();
         return {json ? as_json(result) : as_text(result), is_clean ? 0 : found_faults};
     }
@@ -100,15 +100,6 @@ private:
         sweep_ = sweep(program.kernel(), request.cubes_of(program, inputs), request.dim_of(program),
                        program.arguments(inputs), options);
         merge(findings_, sweep_.findings);
-    }
-
-    /// Without `keeps` it only tries, so that a bad path is refused before the launch.
-    void write_sarif(bool keeps) const {
-        const std::filesystem::path path = sarif_.value_or("");
-        if (!path.has_filename()) refuse("--sarif", "a file", path.string());
-        io::StagedFiles files(path.has_parent_path() ? path.parent_path() : ".");
-        files.write(path.filename(), dump(findings_sarif(findings_)), {});
-        if (keeps) files.commit();
     }
 
     std::string as_text(const Launches::Result& result) const {
@@ -145,7 +136,8 @@ private:
     }
 
     Launches launches_;
-    std::optional<std::string> sarif_, trace_;
+    ReportFile sarif_;
+    std::optional<std::string> trace_;
     bool sweeps_ = false;
 
     std::vector<Finding> findings_;

@@ -13,6 +13,8 @@ namespace cuberef::cli {
 // Each is in a file of the same name.
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> check_command();
+std::unique_ptr<Command> diff_command();
+std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> emit_command();
 
 namespace {
@@ -24,6 +26,8 @@ Commands all_commands() {
     Commands commands;
     commands.push_back(run_command());
     commands.push_back(check_command());
+    commands.push_back(diff_command());
+    commands.push_back(compare_command());
     commands.push_back(emit_command());
     return commands;
 }

@@ -23,8 +23,9 @@ constexpr int unsupported_status = 77;
 /// A shell's, for a program that it may not run or cannot find.
 constexpr int not_executable_status = 126, not_found_status = 127;
 
-/// Indexed by `Bounds`. To a backend, `Validate` is `Checked`.
-constexpr auto bounds_names = std::to_array<std::string_view>({"checked", "clamp", "unchecked", "checked"});
+/// Indexed by `Bounds`. To a backend, `Validate` and `Strict` are `Checked`.
+constexpr auto bounds_names =
+    std::to_array<std::string_view>({"checked", "clamp", "unchecked", "checked", "checked"});
 
 std::string extents_json(Dim3 extents) {
     return fmt::format("[{}, {}, {}]", extents.x, extents.y, extents.z);

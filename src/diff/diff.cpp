@@ -16,6 +16,8 @@ DeviceOptions emulating(const BackendTraits& traits, DeviceOptions options) {
     // The reference must survive a stray access, which the checker then blames on the kernel.
     options.bounds = traits.bounds == Bounds::Clamp ? Bounds::Clamp : Bounds::Checked;
     options.vendor_math = false;
+    // The less that it shares with an engine under test, the more a match says.
+    options.specialise = false;
     return options;
 }
 

@@ -78,13 +78,14 @@ std::vector<RawBuffer> take_inputs(Channel& channel) {
 void serve_requests(Channel& channel, Backend& backend) {
     // A job usually comes twice, and its kernel keeps the code that was compiled the first time.
     std::string source;
-    std::optional<Kernel> kernel;
+    // The one before it keeps the engine's own state alive meanwhile, such as the JIT's session.
+    std::optional<Kernel> kernel, previous;
     while (true) {
         channel.flush();
         const auto request = channel.take<Request>();
         if (auto sent = channel.take<std::string>(); !sent.empty()) {
             source = std::move(sent);
-            kernel.reset();
+            previous = std::exchange(kernel, std::nullopt);
         }
         const auto cubes = channel.take<Dim3>();
         const auto dim = channel.take<Dim3>();

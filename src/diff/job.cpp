@@ -102,6 +102,9 @@ std::vector<u64> strides_of(const RawBuffer& tensor) {
 JobText::JobText(const Job& job)
     : job_(job), kernel_(text::print(job.kernel.ir())), printed_(text::parse_kernel(kernel_)) {
     const std::span<const Parameter> parameters = job.kernel.parameters();
+    if (const auto map = std::ranges::find_if(parameters, &Parameter::is_tensor_map); map != parameters.end())
+        throw InputError(fmt::format(
+            "error: `{}` is a tensor map, whose description a job cannot write as text", map->name));
     for (std::size_t i = 0; i < job.inputs.size(); ++i)
         if (const std::size_t first = first_alias(job, i);
             first != i && (parameters[i].is_mutable || parameters[first].is_mutable))

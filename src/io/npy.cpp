@@ -47,6 +47,8 @@ struct Header {
     bool big_endian = false;
     bool fortran_order = false;
     std::vector<u64> shape;
+    /// All that comes before the data.
+    u64 bytes = 0;
 };
 
 /// Reads the Python dictionary that describes the array.
@@ -164,42 +166,59 @@ std::string wrong_type(std::string_view held, Scalar wanted) {
                        name);
 }
 
-} // namespace
+InputError refusal(const std::filesystem::path& path, std::string_view cause) {
+    return InputError{fmt::format("error: {} {}", path.string(), cause)};
+}
 
-RawBuffer read_npy(const std::filesystem::path& path, Scalar element, std::vector<u64>* shape) {
-    const auto refusal = [&](std::string_view cause) {
-        return InputError(fmt::format("error: {} {}", path.string(), cause));
-    };
-    InputFile file(path);
+Header read_header(InputFile& file, const std::filesystem::path& path) {
     const std::string start = file.read_text(magic.size());
-    if (start.starts_with("PK")) throw refusal("is an .npz archive; save one array with `numpy.save`");
-    if (start != magic) throw refusal("is not a .npy file; write it with `numpy.save`");
+    if (start.starts_with("PK")) throw refusal(path, "is an .npz archive; save one array with `numpy.save`");
+    if (start != magic) throw refusal(path, "is not a .npy file; write it with `numpy.save`");
     u64 consumed = magic.size();
     const auto take = [&](std::size_t count) {
         std::string text = file.read_text(count);
-        if (text.size() < count) throw refusal("is cut short in its header");
+        if (text.size() < count) throw refusal(path, "is cut short in its header");
         consumed += count;
         return text;
     };
 
     const auto version = static_cast<u8>(take(2)[0]);
     if (version < 1 || version > 3)
-        throw refusal(fmt::format("has format version {}, not 1, 2 or 3", version));
+        throw refusal(path, fmt::format("has format version {}, not 1, 2 or 3", version));
     const std::string length_bytes = take(version == 1 ? 2 : 4);
     u32 length = 0;
     std::memcpy(&length, length_bytes.data(), length_bytes.size());
-    const Header header = HeaderParser(take(length), path).parse();
-    if (header.code != type_code(element)) throw refusal(wrong_type(header.code, element));
+    Header header = HeaderParser(take(length), path).parse();
+    header.bytes = consumed;
+    return header;
+}
+
+} // namespace
+
+Scalar npy_element(const std::filesystem::path& path) {
+    InputFile file(path);
+    const std::string code = read_header(file, path).code;
+    // The types that NumPy has come before those that borrow their codes.
+    for (std::size_t i = 0; i < scalar_table.size(); ++i)
+        if (type_code(static_cast<Scalar>(i)) == code) return static_cast<Scalar>(i);
+    throw refusal(path, fmt::format("holds {}, which is no kernel's element type", numpy_name(code)));
+}
+
+RawBuffer read_npy(const std::filesystem::path& path, Scalar element, std::vector<u64>* shape) {
+    InputFile file(path);
+    const Header header = read_header(file, path);
+    if (header.code != type_code(element)) throw refusal(path, wrong_type(header.code, element));
 
     const u64 count = saturating_product(header.shape);
     const u64 expected = saturating_product(std::array<u64, 2>{count, size_of(element)});
-    const u64 present = file.size() - consumed;
+    const u64 present = file.size() - header.bytes;
     if (present != expected)
-        throw refusal(fmt::format("{}: its shape needs {} bytes of data, and it has {}",
+        throw refusal(path,
+                      fmt::format("{}: its shape needs {} bytes of data, and it has {}",
                                   present < expected ? "is cut short" : "is too long", expected, present));
     const RawBuffer buffer(element, count);
     buffer.mark_written();
-    if (file.read(buffer.bytes()) != expected) throw refusal("changed while it was read");
+    if (file.read(buffer.bytes()) != expected) throw refusal(path, "changed while it was read");
     if (shape) *shape = header.shape;
     if (header.big_endian) swap_byte_order(buffer);
     return header.fortran_order ? to_row_major(buffer, header.shape) : buffer;

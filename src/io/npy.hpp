@@ -11,6 +11,9 @@ namespace cuberef::io {
 /// Also gives its `shape`, if asked. Throws `InputError` if the file is damaged or holds another type.
 RawBuffer read_npy(const std::filesystem::path& path, Scalar element, std::vector<u64>* shape = nullptr);
 
+/// The type of the array's scalars. Throws `InputError` if the header is damaged or names no element type.
+Scalar npy_element(const std::filesystem::path& path);
+
 /// NumPy's own limit.
 inline constexpr std::size_t most_axes = 64;
 
