@@ -14,3 +14,5 @@ add_dependencies(cuberef_bench opencl_runner)
 
 # These only read flags and print, and their libraries are slow to optimise.
 set_source_files_properties(main.cpp report.cpp opencl_runner.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_subdirectory(fuzz)

@@ -15,6 +15,7 @@ std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> compare_command();
+std::unique_ptr<Command> fuzz_command();
 std::unique_ptr<Command> emit_command();
 
 namespace {
@@ -28,6 +29,7 @@ Commands all_commands() {
     commands.push_back(check_command());
     commands.push_back(diff_command());
     commands.push_back(compare_command());
+    commands.push_back(fuzz_command());
     commands.push_back(emit_command());
     return commands;
 }

@@ -18,7 +18,13 @@ void Generator::observe(Term value) {
     const Array array = viewed(add_output(value.value().type, length));
     const bool accumulates = nesting_.loops > 0 ? !choose_.one_in(4) : choose_.one_in(8);
     if (accumulates && is_in(value.scalar(), family::real)) value = load(array, own.index) + value;
-    store(array, own.index, value);
+    if (!array.type.is_line() || !scope_.has(Opcode::StoreLane) || !choose_.one_in(8))
+        return store(array, own.index, value);
+    const Term lane = choose_.one_in(2) ? few(any_flavour(), array.type.lanes) : number(0);
+    build_.append({.code = Opcode::StoreLane,
+                   .type = array.type,
+                   .target = array.memory,
+                   .operands = {own.index, lane, apply(Opcode::Extract, {value, number(1)})}});
 }
 
 /// One unit writes for its whole cube.
@@ -97,8 +103,12 @@ void Generator::exchange() {
     if (!array) return let(false);
     if (choose_.one_in(4) && is_in(type.scalar, family::real)) halving_sum(*array);
     if (choose_.one_in(4)) rotate(*array);
-    in_scope_.readable.push_back(*array);
+    const bool frees = nesting_.depth == 0 && scope_.has(Opcode::Free) && choose_.one_in(8);
+    if (!frees) in_scope_.readable.push_back(*array);
     name(load(*array, choose_.one_in(3) ? permuted_unit().index : index(array->length, any_flavour(), 1)));
+    if (!frees) return;
+    sync();
+    build_.append({.code = Opcode::Free, .target = array->memory});
 }
 
 void Generator::halving_sum(const Array& array) {

@@ -9,11 +9,8 @@ using enum Flavour;
 std::optional<Type> Generator::atomic_type(bool is_integer_only) const {
     const unsigned families = is_integer_only ? family::integer : family::real;
     Scalar type = any_scalar(families);
-    if (size_of(type) < 4 || choose_.one_in(4)) type = rare_scalar(families);
-    const auto suits = [&](Scalar element) {
-        return size_of(element) >= 4 && element != Scalar::TF32 &&
-               !scope_.features.missing_atomics.holds(element);
-    };
+    if (choose_.one_in(4)) type = rare_scalar(families);
+    const auto suits = [&](Scalar element) { return element != Scalar::TF32 && scope_.has_atomics(element); };
     if (!suits(type)) type = Scalar::U32;
     if (!suits(type) || !scope_.has(Opcode::AtomicAdd)) return std::nullopt;
     return Type(type, choose_.one_in(8) && lanes_ <= 4 ? lanes_ : 1);

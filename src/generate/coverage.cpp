@@ -12,12 +12,6 @@ bool is_made_by_passes(Opcode code) {
            code == Opcode::Probe || code == Opcode::Suspend;
 }
 
-/// The generator has no way to make these.
-bool is_out_of_reach(Opcode code) {
-    return info(code).signature == Signature::Async || code == Opcode::CmmaMap || code == Opcode::StoreLane ||
-           code == Opcode::Free;
-}
-
 bool accepts(Opcode code, Scalar type) {
     const Signature signature = info(code).signature;
     if (signature == Signature::Complex) return type == Scalar::F32 || type == Scalar::F64;
@@ -32,7 +26,7 @@ Scalar subject_of(const Op& op) {
     return op.operands[op.code == Opcode::Select ? 1 : 0].scalar();
 }
 
-void Coverage::add(const Kernel& kernel) {
+void Coverage::add(const ir::Kernel& kernel) {
     walk(kernel.body, [&](const Op& op) { add(op.code, subject_of(op)); });
 }
 
@@ -61,7 +55,7 @@ Coverage::Summary Coverage::summary(const Scope& scope) const {
     std::bitset<scalar_table.size()> types;
     for (std::size_t i = 0; i < seen_.size(); ++i) {
         const auto code = static_cast<Opcode>(i);
-        if (is_made_by_passes(code) || is_out_of_reach(code) || !scope.has(code)) continue;
+        if (is_made_by_passes(code) || !scope.has(code)) continue;
         types |= seen_[i];
         if (seen_[i].any())
             ++summary.ops;

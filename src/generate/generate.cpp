@@ -23,7 +23,9 @@ Sample Generator::run() {
     if (choose_.one_in(8) && geometry_.cube_count() <= std::min(scope_.profile.cubes_per_cluster, 8U))
         sample_.kernel.cluster = {geometry_.cubes.x, choose_.one_in(2) ? geometry_.cubes.y : 1};
     choose_types();
-    budget_ = static_cast<int>(choose_.between(1, choose_.one_in(12) ? 24 : 6));
+    // Most faults show in a statement or two, and a backend's compiler is what a campaign waits for.
+    const u32 most_statements = choose_.one_in(48) ? 20 : choose_.one_in(4) ? 5 : 2;
+    budget_ = static_cast<int>(choose_.between(1, most_statements));
     block(budget_, [&] {
         if (has_matrices) matrices();
     });
@@ -45,7 +47,7 @@ void Generator::choose_types() {
         scalars_.push_back(type);
         if (is_complex(type)) scalars_.push_back(component_of(type));
     }
-    lanes_ = choose_.one_in(16) ? choose_.among({5, 8, 16}) : choose_.among({1, 1, 1, 2, 2, 3, 4, 4});
+    lanes_ = choose_.one_in(32) ? choose_.among({5, 8, 16}) : choose_.among({1, 1, 1, 1, 2, 2, 3, 4});
 }
 
 /// Any of the scope's types. Where it has none of those families, u32.

@@ -116,6 +116,7 @@ private:
     std::optional<Type> subject(Opcode code, Scalar element, Type result) const;
     bool may_use(Opcode code, Type subject, Flavour flavour) const;
     Term operation(Opcode code, Type subject, Type result, Flavour flavour, int depth);
+    Term formula();
     Term shuffle(Opcode code, Term shuffled, int depth);
 
     // indices.cpp: the access patterns that engines look for
@@ -165,6 +166,11 @@ private:
     void plane_exchange();
     void storage_exchange();
 
+    // asynchrony.cpp
+    Value async(Opcode code, u32 barrier, ir::Values operands = {}, Type type = {});
+    void start_filling(const Array& tile, u32 barrier, Opcode copy);
+    void barrier_exchange();
+
     // atomics.cpp
     std::optional<Type> atomic_type(bool is_integer_only) const;
     Opcode atomic_op(Scalar type, bool commutes) const;
@@ -180,6 +186,7 @@ private:
 
     Value tensor_window(const ir::Fragment& fragment, u32 height, u32 width, bool transposed);
     void transfer(Opcode code, u32 which);
+    void map_elements(u32 which);
     void cooperative_product();
     void manual_product();
     void tiles();

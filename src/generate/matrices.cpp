@@ -108,6 +108,15 @@ void Generator::transfer(Opcode code, u32 which) {
     build_.append({.code = code, .type = array.type, .target = which, .operands = std::move(operands)});
 }
 
+void Generator::map_elements(u32 which) {
+    const Scalar element = sample_.kernel.fragments[which].element;
+    const ir::Values given = build_.open({U32, U32, element});
+    const Term place = term(given[0]) * choose_.between(1, 9) + given[1];
+    ir::Op op{.code = Opcode::CmmaMap, .target = which, .operands = {number(which)}};
+    op.regions.push_back(build_.close({term(given[2]) + place.cast(element)}));
+    build_.append(std::move(op));
+}
+
 void Generator::cooperative_product() {
     const std::optional<ir::Product> product = choose_product(false);
     if (!product) return let(false);
@@ -126,6 +135,7 @@ void Generator::cooperative_product() {
                              written(MatrixRole::Accumulator, product->accumulator)};
     u32 result = choose_.one_in(3) ? declare(MatrixRole::Accumulator, product->accumulator) : sources[2].id();
     build_.append({.code = Opcode::CmmaExecute, .target = result, .operands = sources});
+    if (scope_.features.any_matrix && scope_.has(Opcode::CmmaMap) && choose_.one_in(4)) map_elements(result);
     if (scope_.has(Opcode::CmmaCast) && choose_.one_in(3)) {
         const Scalar element = scope_.features.any_matrix ? any_scalar(family::real) : product->accumulator;
         const u32 source = std::exchange(result, declare(MatrixRole::Accumulator, element));

@@ -70,8 +70,7 @@ std::optional<Type> Generator::subject(Opcode code, Scalar element, Type result)
 
 bool Generator::may_use(Opcode code, Type subject, Flavour flavour) const {
     if (!scope_.has(code) || !scope_.has(subject.scalar)) return false;
-    if (ir::is_plane_op(code))
-        return flavour != Uniform && (scope_.divergent_planes || flow() != Flow::Divergent);
+    if (ir::is_plane_op(code)) return flavour != Uniform;
     if (!is_complex(subject.scalar)) return true;
     const auto needed = ir::complex_class({.code = code, .operands = {{0, subject, false}}});
     return !needed || scope_.features.complex[static_cast<std::size_t>(*needed)];
@@ -146,6 +145,34 @@ Term Generator::operation(Opcode code, Type subject, Type result, Flavour flavou
         operands.push_back(operands.empty() ? first() : other());
     if (operands.size() > 1 && choose_.one_in(4)) std::swap(operands[0], operands[1]);
     return apply(code, std::move(operands));
+}
+
+/// Ops in a row on any type, each fed by the last. That is where promotion and contraction go wrong.
+Term Generator::formula() {
+    using enum Opcode;
+    static const std::vector<Opcode> rows =
+        rows_where([](const ir::OpInfo& row) { return row.signature <= Signature::Test; });
+    const auto input = [&](Type type) {
+        return load(readable(type, Varying), builtin(ir::Builtin::AbsolutePos, sample_.kernel.address));
+    };
+    Term result = input({rare_scalar(family::real | family::complex), choose_.one_in(8) ? lanes_ : 1});
+    for (u32 steps = choose_.between(2, 5); steps > 0; --steps) {
+        const Type type = result.value().type;
+        const Opcode code =
+            choose_.one_in(2) ? choose_.among(rows) : choose_.among({Add, Mul, Add, Mul, Sub, Div, Cast});
+        if (!is_in(type.scalar, ir::info(code).families) || !may_use(code, type, Varying)) continue;
+        if (code == Cast) {
+            const Type wanted = type.with(rare_scalar(family::real | family::complex | family::minifloat));
+            if (conversion_source(code, type.scalar, wanted)) result = term(build_.cast(result, wanted));
+            continue;
+        }
+        ir::Values operands{result};
+        while (operands.size() < ir::info(code).arity)
+            operands.push_back(choose_.one_in(5) ? constant(type.scalar) : input(type));
+        if (operands.size() > 1 && choose_.one_in(4)) std::swap(operands[0], operands[1]);
+        result = apply(code, std::move(operands));
+    }
+    return result;
 }
 
 /// Reads only lanes that are there and active.

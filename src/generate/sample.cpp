@@ -1,6 +1,7 @@
 #include "generate/sample.hpp"
 
 #include "generate/contents.hpp"
+#include "ir/asynchrony.hpp"
 #include "ir/matrix.hpp"
 #include "text/text.hpp"
 
@@ -22,13 +23,13 @@ void map_operand(Value& number, const std::function<u32(u32)>& visit) {
 void map_fragments(Op& op, const std::function<u32(u32)>& visit) {
     if (!is_cmma(op.code)) return;
     op.target = visit(op.target);
-    if (op.code == Opcode::CmmaCast || op.code == Opcode::CmmaExecute)
+    if (op.code == Opcode::CmmaCast || op.code == Opcode::CmmaMap || op.code == Opcode::CmmaExecute)
         for (Value& source : op.operands)
             map_operand(source, visit);
 }
 
 /// Numbers what the ops name, in order of `rank` and then as before. Gives the old number of each new one.
-std::vector<u32> renumber(Kernel& kernel, void (*map)(Op&, const std::function<u32(u32)>&),
+std::vector<u32> renumber(ir::Kernel& kernel, void (*map)(Op&, const std::function<u32(u32)>&),
                           const std::function<int(u32)>& rank) {
     std::map<std::pair<int, u32>, u32> numbers;
     walk(kernel.body, [&](Op& op) {
@@ -72,35 +73,23 @@ std::string launch_block(const Sample& sample) {
 
 } // namespace
 
-std::vector<RawBuffer> Sample::fresh_inputs() const {
-    std::vector<RawBuffer> fresh = inputs;
-    for (std::size_t i = 0; i < fresh.size(); ++i)
-        if (kernel.memories[i].writable) fresh[i] = buffer_of(inputs[i].element(), inputs[i].bytes());
-    return fresh;
-}
-
-std::vector<Argument> Sample::arguments(const std::vector<RawBuffer>& fresh) const {
-    std::vector<Argument> all;
-    all.reserve(fresh.size());
-    for (const RawBuffer& input : fresh)
-        all.push_back(kernel.memories[all.size()].space == Space::Global
-                          ? Argument(input)
-                          : Argument::scalar(input.element(), input.bytes().data()));
-    return all;
-}
-
 std::string to_text(const Sample& sample) {
     return text::print(sample.kernel) + launch_block(sample);
 }
 
 void map_memories(Op& op, const std::function<u32(u32)>& visit) {
     const bool moves_tiles = is_matrix_op(op.code) && !is_cmma(op.code) && !is_mma(op.code);
-    if (is_access(op.code) || op.code == Opcode::Length || moves_tiles) op.target = visit(op.target);
+    if (is_access(op.code) || moves_tiles || takes_barrier(op.code) || op.code == Opcode::Length ||
+        op.code == Opcode::StoreLane || op.code == Opcode::Free)
+        op.target = visit(op.target);
+    if (is_bulk_copy(op.code))
+        for (const std::size_t side : {0, 2})
+            map_operand(op.operands[side + (takes_barrier(op.code) ? 1 : 0)], visit);
     if (op.code == Opcode::CmmaLoad || op.code == Opcode::CmmaStore) map_operand(op.operands[0], visit);
 }
 
 void tidy_memories(Sample& sample) {
-    Kernel& kernel = sample.kernel;
+    ir::Kernel& kernel = sample.kernel;
     constexpr auto stems = std::to_array<std::string_view>({"k", "in", "out", "array"});
     std::array<u32, stems.size()> counts{};
     std::vector<Memory> memories;

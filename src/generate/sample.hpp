@@ -2,7 +2,7 @@
 
 #include "generate/scope.hpp"
 
-#include <cuberef/buffer.hpp>
+#include <cuberef/backend.hpp>
 
 namespace cuberef::generate {
 
@@ -14,10 +14,8 @@ struct Sample {
     /// or launch on these.
     std::vector<RawBuffer> inputs;
 
-    /// The inputs, with new memory for those that the kernel may write.
-    std::vector<RawBuffer> fresh_inputs() const;
-    /// What `Device::launch` takes for those, which must outlive the result.
-    std::vector<Argument> arguments(const std::vector<RawBuffer>& fresh) const;
+    /// It shares the inputs too, so launch a copy of it.
+    Job job() const { return {Kernel(kernel), geometry.cubes, geometry.dim, inputs}; }
 };
 
 /// A whole `.cube` file. It does not hold the plane width.

@@ -1,5 +1,9 @@
 #include "generate/scope.hpp"
 
+#include "ir/asynchrony.hpp"
+#include "ir/matrix.hpp"
+#include "text/syntax.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -27,6 +31,19 @@ Dim3 within_limits(Dim3 dim, const runtime::Profile& profile) {
     return dim;
 }
 
+std::string_view group_of(ir::Opcode code) {
+    using enum ir::Opcode;
+    const bool is_inexact =
+        code == Log1p || code == Erf || code == InverseSqrt || code == Rhypot || code == Powi;
+    if (is_inexact || (ir::info(code).tier == ir::Tier::Library && code != Fmod)) return "math";
+    if (ir::is_plane_op(code) || code == SyncPlane) return "planes";
+    if (ir::is_atomic(code)) return "atomics";
+    if (ir::is_matrix_op(code)) return "matrices";
+    if (ir::is_cube_barrier(code)) return "barriers";
+    if (ir::is_async_op(code)) return "async";
+    return code == Print ? "print" : "";
+}
+
 std::string listed(Dim3 extents) {
     const auto [x, y, z] = extents;
     if (z != 1) return fmt::format("{}, {}, {}", x, y, z);
@@ -36,10 +53,37 @@ std::string listed(Dim3 extents) {
 } // namespace
 
 Scope::Scope(std::string_view profile_name)
-    : profile(runtime::find_profile(profile_name)), features(profile.features()), planes{profile.plane} {}
+    : profile(runtime::find_profile(profile_name)), features(profile.features()), planes{profile.plane} {
+    if (!features.asynchrony) remove("async");
+}
 
 Scope::Scope() : Scope("default") {
     planes = {32, 32, 1, 4, 8, 16, 64};
+}
+
+void Scope::remove(Scalar type) {
+    missing_types.set(static_cast<std::size_t>(type));
+}
+
+bool Scope::remove(std::string_view name) {
+    if (const std::optional<Type> type = parse_type(name); type && !type->is_line()) {
+        remove(type->scalar);
+        return type != Scalar::Bool && type != Scalar::U32 && type != Scalar::I32;
+    }
+    for (const FindingKind kind : defined_findings)
+        if (name_of(kind) == name) {
+            remove(kind);
+            return true;
+        }
+    bool found = false;
+    for (std::size_t i = 0; i < ir::op_table.size(); ++i) {
+        const auto code = static_cast<ir::Opcode>(i);
+        const bool is_called = text::is_function(code) && ir::info(code).spelling == name;
+        if (!is_called && (group_of(code) != name || name.empty())) continue;
+        remove(code);
+        found = true;
+    }
+    return found;
 }
 
 Geometry Geometry::choose(const Choices& choose, const Scope& scope) {

@@ -64,7 +64,7 @@ void Generator::block(int statements, const Body& start) {
     const std::array sizes{in_scope_.values.size(), in_scope_.readable.size(), in_scope_.counters.size(),
                            in_scope_.owned.size()};
     if (start) start();
-    if (nesting_.depth == 0 && statements > 1 && choose_.one_in(2)) let(true);
+    if (nesting_.depth == 0 && statements > 1 && choose_.one_in(statements > 2 ? 2 : 4)) let(true);
     do {
         budget_ = is_crowded() ? 0 : budget_ - 1;
         statement();
@@ -105,6 +105,13 @@ void Generator::statement() {
         choose_.one_in(nesting_.depth == 0 ? 5 : 2))
         return assignment();
     switch (choose_.below(32)) {
+    case 13: return choose_.one_in(2) ? barrier_exchange() : let(false);
+    case 14:
+    case 15:
+    case 16:
+    case 17:
+    case 18:
+    case 19: return name(formula());
     case 20:
     case 21: return local_array();
     case 22:

@@ -13,12 +13,12 @@ using namespace generate;
 using testing::Contains;
 using testing::IsEmpty;
 
-TEST(Generator, CoversEveryOpAndType) {
+TEST(Generator, CoversEveryTypeAndEveryOpButThoseOfTensorMaps) {
     Coverage coverage;
-    for (u64 i = 0; i < 8000; ++i)
+    for (u64 i = 0; i < 12000; ++i)
         coverage.add(seeded(i).kernel);
     const Coverage::Summary summary = coverage.summary({});
-    EXPECT_THAT(summary.uncovered_ops, IsEmpty());
+    EXPECT_THAT(summary.uncovered_ops, testing::Each(testing::StartsWith("Tma")));
     EXPECT_THAT(summary.uncovered_types, IsEmpty());
     EXPECT_GT(summary.pairs, summary.possible_pairs * 9 / 10);
 }

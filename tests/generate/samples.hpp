@@ -23,11 +23,9 @@ inline std::vector<std::vector<std::byte>> bytes_of(const std::vector<RawBuffer>
 inline std::vector<std::vector<std::byte>> results_of(const generate::Sample& sample,
                                                       DeviceOptions options = {.engine = Engine::Interp}) {
     options.plane = sample.geometry.plane;
-    const std::vector<RawBuffer> buffers = sample.fresh_inputs();
-    const std::vector<Argument> arguments = sample.arguments(buffers);
-    Device(options).launch(Kernel(sample.kernel), sample.geometry.cubes, sample.geometry.dim,
-                           std::span(arguments));
-    return bytes_of(buffers);
+    const Job job = sample.job().copy();
+    job.launch_on(Device(options));
+    return bytes_of(job.inputs);
 }
 
 } // namespace cuberef::test

@@ -1,0 +1,86 @@
+// How soon `cuberef fuzz` finds each planted fault, how small it makes it, and how many kernels it gets
+// through. Arguments: a seed, and a part of the names of the faults to try, whose reproducers are then
+// printed.
+#include "planted_faults.hpp"
+#include "runtime/workers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ctime>
+
+namespace cuberef::bench {
+namespace {
+
+constexpr double most_seconds = 60;
+constexpr std::ptrdiff_t most_lines = 15;
+
+class Stopwatch {
+public:
+    double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+    double cpu_seconds() const { return static_cast<double>(std::clock() - cpu_start_) / CLOCKS_PER_SEC; }
+
+private:
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point start_ = Clock::now();
+    std::clock_t cpu_start_ = std::clock();
+};
+
+/// Gives whether it was found in time and made small enough.
+bool try_fault(const PlantedFault& fault, u64 seed, bool shows_reproducer) {
+    const Stopwatch watch;
+    const generate::Tally tally =
+        hunt(fault, seed, runtime::Workers::cores(), [&] { return watch.seconds() < most_seconds; });
+    if (tally.groups.empty()) {
+        fmt::print("| {:<38} | not found in {} cases |\n", fault.name, tally.done);
+        return false;
+    }
+    const generate::Reproducer& found = tally.groups.front().reproducer;
+    const std::ptrdiff_t lines = std::ranges::count(found.text, '\n');
+    fmt::print("| {:<38} | {:>6} | {:>7.2f} | {:>5.2f} | {:>5} | {} |\n{}", fault.name, tally.done,
+               watch.seconds(), watch.cpu_seconds(), lines, fmt::join(found.findings, ", "),
+               shows_reproducer ? found.signature + "\n" + found.text : "");
+    std::fflush(stdout);
+    return lines <= most_lines;
+}
+
+/// Through the command, as users run it.
+bool try_speed(std::string_view engine, u64 cases, double least_per_second) {
+    const Stopwatch watch;
+    const std::string command =
+        fmt::format("'{}' fuzz --against {} --cases {} >/dev/null", CUBEREF_COMMAND, engine, cases);
+    const bool matches =
+        std::system(command.c_str()) == 0; // NOLINT(bugprone-command-processor): our own words
+    const double rate = static_cast<double>(cases) / watch.seconds();
+    fmt::print("against {}: {:.0f} kernels a second{}\n", engine, rate,
+               matches ? "" : ", and the campaign failed");
+    return matches && rate >= least_per_second;
+}
+
+bool run(u64 seed, std::string_view wanted) {
+    bool all_well = true;
+    fmt::print("| {:<38} |  Cases | Seconds |   CPU | Lines | Findings |\n|---|---|---|---|---|---|\n",
+               "Fault");
+    for (const PlantedFault& fault : planted_faults())
+        if (fault.name.find(wanted) != std::string_view::npos)
+            all_well &= try_fault(fault, seed, !wanted.empty());
+    if (!wanted.empty()) return all_well;
+    all_well &= try_speed("interp", 20000, 2000);
+    if (is_available(Engine::Jit)) all_well &= try_speed("jit", 1000, 40);
+    return all_well;
+}
+
+} // namespace
+} // namespace cuberef::bench
+
+int main(int count, char** words) {
+    try {
+        const bool all_well =
+            cuberef::bench::run(count > 1 ? std::stoull(words[1]) : 1, count > 2 ? words[2] : "");
+        std::puts(all_well ? "every target is met" : "a target is missed");
+        return all_well ? 0 : 1;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "%s\nusage: fuzz_bench [SEED [PART OF A FAULT'S NAME]]\n", error.what());
+        return 2;
+    }
+}
