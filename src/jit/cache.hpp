@@ -13,7 +13,7 @@ struct Object {
 };
 
 /// One kernel's place in the cache of compiled code. Nothing that goes wrong with the disk is an error: the
-/// kernel is then compiled. docs/cache.md has the rules.
+/// kernel is then compiled. docs/compiling.md has the rules.
 class CacheEntry {
 public:
     /// `machine` names all that decides the code, beyond the kernel and this library's source.

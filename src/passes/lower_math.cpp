@@ -31,6 +31,10 @@ Value lower(Builder& builder, const Op& op, const std::vector<Term>& operands) {
     case Opcode::Sin: return math::sin_f32(x);
     case Opcode::Cos: return math::cos_f32(x);
     case Opcode::Tanh: return math::tanh_f32(x);
+    case Opcode::Powf: return math::powf_f32(x, operands[1]);
+    case Opcode::Atan2: return math::atan2_f32(x, operands[1]);
+    case Opcode::Hypot: return math::hypot_f32(x, operands[1]);
+    case Opcode::Fmod: return math::fmod_f32(x, operands[1]);
     case Opcode::Erf: return math::erf(x);
     case Opcode::InverseSqrt: return math::inverse_sqrt(x);
     default: return in_f64(builder, op.code, operands).cast(x.scalar());

@@ -33,20 +33,6 @@ SplitExp split_exp(Term x) {
     return {polynomial(rest, exp_of_rest), bits_of(shifted)};
 }
 
-/// A positive normal number as `fraction`, from sqrt(1/2) to sqrt(2), times 2^`exponent`.
-struct SplitLog {
-    Term fraction;
-    Term exponent;
-};
-
-SplitLog split_log(Term x) {
-    const unsigned mantissa_bits = float_format(x.scalar()).mantissa_bits;
-    const Term bits = bits_of(x).cast(x.scalar() == Scalar::F32 ? Scalar::I32 : Scalar::I64);
-    const Term exponent = (bits - number(x.scalar(), std::numbers::sqrt2 / 2).bits()) >> mantissa_bits;
-    const Term fraction = (bits - (exponent << mantissa_bits)).reinterpret(x.scalar());
-    return {fraction, exponent.cast(Scalar::I32).cast(x.scalar())};
-}
-
 /// `ordinary` where `x` is positive and finite, and otherwise the logarithm of `x`.
 Term with_special_logs(Term x, Term ordinary) {
     const Term at_zero = select(equal(x, 0), -infinity, ordinary);

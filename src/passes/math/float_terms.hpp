@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <span>
 
 /// Small formulas on f32 and f64 terms, from which the others are built.
@@ -52,6 +53,20 @@ inline Term polynomial(Term x, std::span<const double> coefficients) {
     for (std::size_t i = coefficients.size() - 1; i-- > 0;)
         sum = fma(sum, x, coefficients[i]);
     return sum;
+}
+
+/// A positive normal number as `fraction`, from sqrt(1/2) to sqrt(2), times 2^`exponent`.
+struct SplitLog {
+    Term fraction;
+    Term exponent;
+};
+
+inline SplitLog split_log(Term x) {
+    const unsigned mantissa_bits = float_format(x.scalar()).mantissa_bits;
+    const Term bits = bits_of(x).cast(x.scalar() == Scalar::F32 ? Scalar::I32 : Scalar::I64);
+    const Term exponent = (bits - number(x.scalar(), std::numbers::sqrt2 / 2).bits()) >> mantissa_bits;
+    const Term fraction = (bits - (exponent << mantissa_bits)).reinterpret(x.scalar());
+    return {fraction, exponent.cast(Scalar::I32).cast(x.scalar())};
 }
 
 /// A rounded result, and exactly what the rounding lost.

@@ -20,6 +20,11 @@ ir::Term sin_f32(ir::Term x);
 ir::Term cos_f32(ir::Term x);
 ir::Term tanh_f32(ir::Term x);
 
+ir::Term powf_f32(ir::Term x, ir::Term y);
+ir::Term atan2_f32(ir::Term y, ir::Term x);
+ir::Term hypot_f32(ir::Term a, ir::Term b);
+ir::Term fmod_f32(ir::Term a, ir::Term b);
+
 ir::Term log1p_f64(ir::Term x);
 ir::Term rhypot_f64(ir::Term a, ir::Term b);
 
