@@ -109,6 +109,7 @@ Scope Backends::scope() {
     if (traits.bounds != Bounds::Checked && traits.bounds != Bounds::Validate)
         scope.remove(FindingKind::OutOfBounds);
     scope.ordered_atomics = std::ranges::count(traits.freedoms, Freedom::AtomicOrder) == 0;
+    scope.f64_functions = std::ranges::count(traits.freedoms, Freedom::F64Functions) == 0;
     remove_what_it_lacks(backend, scope);
     return scope;
 }

@@ -1,6 +1,7 @@
 // Any row of the op table that gives a value from its operands is made from its signature alone.
 #include "generate/generator.hpp"
 #include "ir/complex_contract.hpp"
+#include "passes/lower_math.hpp"
 
 #include <algorithm>
 
@@ -23,6 +24,12 @@ std::vector<Opcode> rows_where(bool (*holds)(const ir::OpInfo&)) {
 std::optional<Type> line_with(Scalar element, unsigned wanted, unsigned each) {
     if (wanted % each != 0 || wanted / each > most_lanes) return std::nullopt;
     return Type(element, wanted / each);
+}
+
+/// Rounding to f32 hides them, unless a complex power has magnified them first.
+bool shows_f64_library(Opcode code, Scalar type) {
+    return passes::rests_on_f64_library(code, type) &&
+           (component_of(type) == Scalar::F64 || (is_complex(type) && code == Opcode::Powf));
 }
 
 std::optional<Type> conversion_source(Opcode code, Scalar element, Type result) {
@@ -70,6 +77,7 @@ std::optional<Type> Generator::subject(Opcode code, Scalar element, Type result)
 
 bool Generator::may_use(Opcode code, Type subject, Flavour flavour) const {
     if (!scope_.has(code) || !scope_.has(subject.scalar)) return false;
+    if (!scope_.f64_functions && shows_f64_library(code, subject.scalar)) return false;
     if (ir::is_plane_op(code)) return flavour != Uniform;
     if (!is_complex(subject.scalar)) return true;
     const auto needed = ir::complex_class({.code = code, .operands = {{0, subject, false}}});

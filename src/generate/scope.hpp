@@ -37,6 +37,8 @@ struct Scope {
     FindingKinds missing_findings;
     /// Atomics whose order shows in the results, which no GPU repeats.
     bool ordered_atomics = true;
+    /// Functions whose results show the last bits of the f64 library, which a GPU takes from its vendor.
+    bool f64_functions = true;
     /// Barriers that only some units reach, and reads of unwritten memory and of inactive lanes. Only cuberef
     /// defines these, and now and then they make a race.
     bool unspecified = false;

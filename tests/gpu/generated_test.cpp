@@ -10,8 +10,7 @@ CUBEREF_ON_EACH_GPU(GpuGenerated);
 TEST_P(GpuGenerated, KernelsGiveTheReferencesBits) {
     generate::Scope scope;
     scope.ordered_atomics = false;
-    for (std::size_t i = 0; i < ir::op_table.size(); ++i)
-        if (ir::op_table[i].tier == ir::Tier::Library) scope.remove(static_cast<ir::Opcode>(i));
+    scope.f64_functions = false;
     for (u64 stream = 0; stream < 4; ++stream) {
         const generate::Sample sample = generate::generate(generate::Choices::from_seed(2, stream), scope);
         SCOPED_TRACE(generate::to_text(sample));
