@@ -1,4 +1,5 @@
 #include "model/support.hpp"
+#include "support/scratch_folder.hpp"
 
 #include <fmt/core.h>
 
@@ -45,6 +46,17 @@ TEST(Features, AProfileRefusesWhatItsDeviceLacks) {
         EXPECT_THAT(refusal(lacking, body),
                     HasSubstr(fmt::format("the {} profile has no {}", lacking, what)));
         EXPECT_EQ(refusal(having, body), "nothing was thrown");
+    }
+}
+
+TEST(Manual, DefinesEveryOp) {
+    const std::string page = contents_of(CUBEREF_SOURCE_DIR "/docs/operations.md");
+    for (const ir::OpInfo& op : ir::op_table) {
+        if (op.spelling.empty()) continue;
+        const std::string start = op.spelling == "|" ? "`\\|" : "`" + std::string(op.spelling);
+        EXPECT_TRUE(page.find(start + "`") != std::string::npos ||
+                    page.find(start + "(") != std::string::npos)
+            << op.spelling;
     }
 }
 
