@@ -1,5 +1,7 @@
 #include "cli/interrupt.hpp"
 
+#include "runtime/threads.hpp"
+
 #include <semaphore.h>
 #include <unistd.h>
 
@@ -13,7 +15,7 @@ sem_t pressed;
 
 Interrupt::Interrupt() {
     sem_init(&pressed, 0, 0);
-    relay_ = std::jthread([this] {
+    relay_ = runtime::start_thread([this] {
         TEMP_FAILURE_RETRY(sem_wait(&pressed));
         source_.request_stop();
     });

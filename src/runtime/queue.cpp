@@ -1,13 +1,13 @@
 #include <cuberef/queue.hpp>
 
 #include "runtime/queued_arguments.hpp"
+#include "runtime/threads.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <list>
 #include <map>
-#include <thread>
 
 namespace cuberef {
 namespace {
@@ -72,7 +72,7 @@ public:
         Job& job = added.back();
         const std::unique_lock held = lock();
         if (!thread_.joinable()) {
-            thread_ = std::jthread([this](const std::stop_token& closing) { serve(closing); });
+            thread_ = start_thread([this](const std::stop_token& closing) { serve(closing); });
             process_ = getpid();
         }
         job.ticket = std::make_shared<Ticket>(kernel, queue);

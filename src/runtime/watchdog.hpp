@@ -1,10 +1,11 @@
 #pragma once
 
+#include "runtime/threads.hpp"
+
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
-#include <thread>
 
 namespace cuberef::runtime {
 
@@ -18,7 +19,7 @@ class Watchdog {
 public:
     Watchdog(std::chrono::duration<double> timeout, std::atomic<std::uint32_t>& stop) {
         if (timeout.count() == 0) return;
-        thread_ = std::jthread([timeout, &stop](const std::stop_token& dismissed) {
+        thread_ = start_thread([timeout, &stop](const std::stop_token& dismissed) {
             std::mutex mutex;
             std::unique_lock lock(mutex);
             std::condition_variable_any().wait_for(lock, dismissed, within_clock(timeout),

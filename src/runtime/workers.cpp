@@ -10,9 +10,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <latch>
 #include <mutex>
 #include <optional>
+#include <thread>
 #include <tuple>
+#include <vector>
 
 namespace cuberef::runtime {
 namespace {
@@ -67,11 +70,31 @@ bool has_lost_workers() {
     return starter != 0 && starter != getpid();
 }
 
+/// How many of `wanted` workers the system has room for. oneTBB ends the process when it cannot start one.
+int room_for_workers(int wanted) {
+    static std::mutex mutex;
+    static int granted = 0;
+    const std::scoped_lock lock(mutex);
+    std::latch counted(1);
+    std::vector<std::jthread> trial;
+    try {
+        while (granted + std::ssize(trial) < wanted)
+            trial.emplace_back([&] { counted.wait(); });
+    } catch (const std::exception&) {
+        // Near a limit, the host and the launch itself need some of the room.
+        wanted = granted + static_cast<int>(trial.size() / 2);
+    }
+    counted.count_down();
+    granted = std::max(granted, wanted);
+    return wanted;
+}
+
 } // namespace
 
 struct Workers::Arena {
     u32 run(const engine::Executable& code, const engine::Frame& frame, u64 first, u64 last) {
         if (process_with_workers.load(std::memory_order_relaxed) == 0) process_with_workers = getpid();
+        if (!tasks.is_active()) tasks.initialize(1 + room_for_workers(tasks.max_concurrency() - 1));
         std::atomic<u32> worst{engine::finished};
         const auto run_range = [&](const tbb::blocked_range<u64>& cubes) {
             const u32 outcome = run_here(code, frame, cubes.begin(), cubes.end());
@@ -106,7 +129,9 @@ Workers::Workers(unsigned threads, bool shares_arena) : shares_arena_(shares_are
     if (threads == 1 || has_lost_workers()) return;
     arena_.reset(new Arena{shares_arena ? tbb::task_arena(tbb::task_arena::attach{})
                                         : tbb::task_arena(static_cast<int>(threads))});
-    if (!shares_arena && threads > cores())
+    if (shares_arena)
+        arena_->tasks.initialize();
+    else if (threads > cores())
         arena_->permission.emplace(tbb::global_control::max_allowed_parallelism, most_threads);
 }
 

@@ -1,5 +1,6 @@
 #include "guest/host.hpp"
 
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -74,6 +75,24 @@ TEST_P(Process, GetsNoThreadBeforeTheFirstLaunch) {
         const bool stayed_alone =
             threads_alive() == 1 && works(device({.threads = 1})) && threads_alive() == 1;
         return stayed_alone && works(idle) && threads_alive() > 1;
+    });
+}
+
+TEST(FewThreads, DoWhenTheSystemRefusesMore) {
+#ifdef __SANITIZE_ADDRESS__
+    GTEST_SKIP() << "the sanitizer needs the address space";
+#endif
+    expect_in_new_process([] {
+        const Device many({.engine = Engine::Interp, .threads = 200});
+        u64 pages = 0;
+        std::ifstream("/proc/self/statm") >> pages;
+        const rlim_t bytes = pages * getpagesize() + (48 << 20);
+        const rlimit a_few_stacks{bytes, bytes};
+        bool all_right = setrlimit(RLIMIT_AS, &a_few_stacks) == 0;
+        const Kernel kernel = triple();
+        for (int round = 0; round < 200; ++round)
+            all_right &= works(many, kernel);
+        return all_right;
     });
 }
 
