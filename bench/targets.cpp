@@ -34,12 +34,26 @@ std::vector<double> medians(unsigned rounds, const std::vector<std::function<dou
     return found;
 }
 
+RawBuffer repeated(const RawBuffer& pattern, std::size_t length) {
+    RawBuffer whole(pattern.element(), length);
+    for (std::span rest = whole.bytes(); !rest.empty();) {
+        const std::size_t piece = std::min(rest.size(), pattern.bytes().size());
+        std::ranges::copy(pattern.bytes().first(piece), rest.begin());
+        rest = rest.subspan(piece);
+    }
+    return whole;
+}
+
 /// A kernel's file with its inputs.
 class Job {
 public:
-    explicit Job(fs::path file)
-        : file_(std::move(file)), workload_(load(file_)),
-          arguments_(workload_.program.arguments(workload_.inputs)) {}
+    /// With a `length`, each buffer is repeated up to that many elements.
+    explicit Job(fs::path file, std::size_t length = 0) : file_(std::move(file)), workload_(load(file_)) {
+        for (std::size_t i = 0; length > 0 && i < workload_.inputs.size(); ++i)
+            if (workload_.program.kernel().parameters()[i].is_buffer)
+                workload_.inputs[i] = repeated(workload_.inputs[i], length);
+        arguments_ = workload_.program.arguments(workload_.inputs);
+    }
 
     double launch(const Device& device) const {
         return launch(device, workload_.program, workload_.cubes, workload_.dim);
@@ -110,16 +124,22 @@ void disk_cache() {
 
 void choice_of_engine() {
     fmt::print("auto over the better engine, compile time included, from 1 to 10^8 units:\n");
-    for (const char* name : {"black_scholes", "philox", "scan_cube"}) {
-        const Job job(kernels / name += ".cube");
-        fmt::print("  {:14}", name);
-        for (u32 units = 1; units <= 100'000'000; units *= 10) {
+    constexpr u32 most_units = 100'000'000;
+    for (const fs::path& file :
+         {own_kernels / "tiny.cube", kernels / "scan_cube.cube", kernels / "black_scholes.cube"}) {
+        const Job job(file, most_units);
+        fmt::print("  {:14}", file.stem().string());
+        for (u32 units = 1; units <= most_units; units *= 10) {
             const u32 dim = std::min(units, 256U);
             const auto on = [&](Engine engine) {
-                return
-                    [&, device = device_with(engine)] { return job.first_launch(device, units / dim, dim); };
+                return [&, device = device_with(engine)] {
+                    // Or whichever follows the JIT would pay for cold caches.
+                    job.first_launch(device_with(Engine::Interp), 1, dim);
+                    return job.first_launch(device, units / dim, dim);
+                };
             };
-            const auto times = medians(5, {on(Engine::Auto), on(Engine::Interp), on(Engine::Jit)});
+            const auto times =
+                medians(units < most_units ? 7 : 3, {on(Engine::Auto), on(Engine::Interp), on(Engine::Jit)});
             fmt::print(" {:.2f}", times[0] / std::min(times[1], times[2]));
         }
         fmt::print("\n");
@@ -153,6 +173,7 @@ void memory() {
         getrusage(RUSAGE_SELF, &usage);
         return usage.ru_maxrss;
     };
+    peak_after(1000);
     const long few = peak_after(1000);
     fmt::print("peak memory, from 10^3 to 10^7 cubes: {} KiB more\n", peak_after(10'000'000) - few);
 }

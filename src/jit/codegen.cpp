@@ -19,12 +19,7 @@ public:
     }
 
     void operator()(const ir::Op* op) { emit_scalar(cube_, *op); }
-    void operator()(const Segment& segment) {
-        // Segments of one gang would merge into one block, on which LLVM takes quadratic time.
-        constexpr std::size_t segments_between_polls = 32;
-        if (++segments_ % segments_between_polls == 0) cube_.poll({});
-        emit_segment(cube_, segment);
-    }
+    void operator()(const Segment& segment) { emit_segment(cube_, segment); }
 
     void operator()(const ScalarMoves& scalars) {
         LlvmValues values;
@@ -64,9 +59,9 @@ private:
         llvm::BasicBlock* outer_exit = std::exchange(exit_, code_.block("cube_exit"));
         code_.CreateBr(head);
         code_.SetInsertPoint(head);
-        ++cube_.open_loops;
+        cube_.open_loops.push_back(control.op->location);
         emit(control.blocks[0]);
-        --cube_.open_loops;
+        cube_.open_loops.pop_back();
         cube_.poll(control.op->location);
         code_.CreateBr(head);
         exit_->moveAfter(&code_.function().back());
@@ -88,7 +83,6 @@ private:
     Cube& cube_;
     Code& code_;
     llvm::BasicBlock* exit_ = nullptr;
-    std::size_t segments_ = 0;
 };
 
 } // namespace

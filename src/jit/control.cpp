@@ -77,13 +77,13 @@ public:
     void emit() {
         const Mask outer = gang_.mask;
         const bool ends_soon = loop_.guarded;
-        if (ends_soon && gang_.cube.open_loops == 0) gang_.cube.poll(loop_.location);
-        ++gang_.cube.open_loops;
+        if (ends_soon && gang_.cube.open_loops.empty()) gang_.cube.poll(loop_.location);
+        gang_.cube.open_loops.push_back(loop_.location);
         head_.jump(carried(loop_.operands));
         receive(head_.enter());
         for (const ir::Op& op : body_.ops)
             op.code == Opcode::BreakIf ? leave(op) : emit_op(gang_, op);
-        --gang_.cube.open_loops;
+        gang_.cube.open_loops.pop_back();
         if (!ends_soon) gang_.cube.poll(loop_.location);
         head_.jump(carried(body_.yields));
 

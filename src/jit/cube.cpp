@@ -128,7 +128,14 @@ llvm::MDNode* Cube::slot_tag(Slot slot) {
     return new_alias_tag("slot " + std::to_string(slot));
 }
 
+void Cube::note_emitted(std::size_t vectors) {
+    constexpr std::size_t most = 512;
+    if ((emitted_since_poll_ += vectors) > most)
+        poll(open_loops.empty() ? ir::Location{} : open_loops.back());
+}
+
 void Cube::poll(ir::Location loop) {
+    emitted_since_poll_ = 0;
     llvm::LoadInst* stop =
         code.CreateLoad(code.getInt32Ty(), frame_field(offsetof(engine::Frame, stop)), true);
     stop->setMetadata(llvm::LLVMContext::MD_tbaa, new_alias_tag("stop"));

@@ -26,7 +26,7 @@ public:
     Code& code;
     const Schedule& schedule;
     /// Around the code that is being emitted. A loop around another polls in each iteration.
-    unsigned open_loops = 0;
+    std::vector<ir::Location> open_loops;
     /// Cache lines, each as a memory, an index and a distance from that.
     std::set<std::tuple<u32, llvm::Value*, u64>> prefetched;
 
@@ -47,6 +47,8 @@ public:
     llvm::MDNode* slot_tag(Slot slot);
     /// Returns from the function if the launch has been told to stop.
     void poll(ir::Location loop);
+    /// LLVM takes quadratic time in the length of a block, so this ends one that has grown long, with a poll.
+    void note_emitted(std::size_t vectors);
 
     /// The variable that holds a value whose home is the cube.
     llvm::AllocaInst* variable(ir::Value value);
@@ -63,6 +65,7 @@ private:
     std::array<llvm::Value*, 3> position_{};
     std::array<llvm::Value*, 3> count_{};
     llvm::Value* zeros_;
+    std::size_t emitted_since_poll_ = 0;
     std::unordered_map<u32, llvm::AllocaInst*> variables_;
 };
 

@@ -65,6 +65,7 @@ void emit_pure(Gang& gang, const ir::Op& op) {
 
 void emit_op(Gang& gang, const ir::Op& op) {
     Code& code = gang.code;
+    gang.cube.note_emitted(gang.parts);
     if (op.code == Opcode::Builtin) {
         gang.define(op.result(), {op.builtin() == ir::Builtin::UnitPos ? gang.first_unit
                                                                        : gang.cube.builtin(op.builtin())});

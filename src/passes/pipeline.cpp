@@ -48,12 +48,13 @@ public:
 
     AtomicOrder run_all() {
         to_scalars();
+        if (options_.optimise && options_.ask) specialise();
         if (options_.for_gpu) {
             tidy();
             run("apply_ranges", apply_ranges, specialisation_.units());
             return atomic_order(kernel_, specialisation_, failures_.parameter);
         }
-        if (options_.optimise) expand_loops();
+        if (options_.optimise) expand_loops(options_.ask);
         // After unrolling, so that a loop's size is judged as written.
         run("lower_math", lower_math);
         if (options_.optimise) optimise();
@@ -118,15 +119,22 @@ private:
         run("promote_narrow", promote_narrow);
     }
 
+    void specialise() {
+        // `#[unroll]` fails past a limit, so it must not apply to counts that only this launch has.
+        if (ir::contains(kernel_.body, [](const ir::Op& op) { return op.unroll; })) {
+            expand_loops({});
+            ir::walk(kernel_.body, [](ir::Op& op) { op.unroll = false; });
+        }
+        run("assume_sizes", assume_sizes, options_.ask);
+    }
+
     /// Unrolling makes constants, which decide inner loops and put local arrays in registers.
-    void expand_loops() {
+    void expand_loops(const AskLaunch& ask) {
         constexpr int most_rounds = 12;
-        if (options_.ask) run("assume_sizes", assume_sizes, options_.ask);
         for (int round = 0; round < most_rounds; ++round) {
             run("fold", fold);
             run("remove_dead_code", remove_dead_code);
-            if (options_.ask && run("assume_contents", assume_contents, specialisation_, options_.ask))
-                continue;
+            if (ask && run("assume_contents", assume_contents, specialisation_, ask)) continue;
             if (run("promote_locals", promote_locals))
                 run("promote_variables", promote_variables);
             else if (!run("unroll", unroll) && !run("align_loops", align_loops, specialisation_.units()))

@@ -60,6 +60,13 @@ TEST(Specialisation, StopsAfterWhatChangesHasChanged) {
     EXPECT_FALSE((Launch{3, 4, 5, 6, 7}.compiles(device, kernel)));
 }
 
+TEST_P(Specialising, DoesNotUnrollToACountThatALaunchGave) {
+    u32 out = 0;
+    device().launch(parse("kernel k(n: u32, out: mut [u32]) { #[unroll] for i in 0..n { out[0] += 1; } }"), 1,
+                    1, 2'000'000U, std::span(&out, 1));
+    EXPECT_EQ(out, 2'000'000U);
+}
+
 TEST(Specialisation, CanBeTurnedOff) {
     const Device device({.engine = Engine::Interp, .specialise = false});
     const Kernel kernel = parse(strided_sum);
