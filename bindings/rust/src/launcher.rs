@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 const BUILT_LIBRARY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../build/libcuberef_c.so");
 const INSTALLED_LIBRARY: &str = concat!("libcuberef_c.so.", env!("CARGO_PKG_VERSION_MAJOR"));
 /// The device's options that `CUBEREF_` and their name in capitals sets.
-const OPTIONS: [&str; 7] = ["engine", "profile", "plane", "threads", "timeout", "bounds", "schedule"];
+const OPTIONS: [&str; 8] = ["engine", "profile", "plane", "threads", "timeout", "bounds", "schedule", "cache"];
 
 pub struct Launcher {
     pub api: &'static Api,
