@@ -87,7 +87,8 @@ public:
                                                       reinterpret_cast<std::intptr_t>(platform_), 0};
         context_ =
             create("clCreateContext", "clReleaseContext", properties.data(), 1U, &device_, nullptr, nullptr);
-        queue_ = create("clCreateCommandQueue", "clReleaseCommandQueue", context_.get(), device_, u64{0});
+        for (Handle* queue : {&queue_, &side_queue_})
+            *queue = create("clCreateCommandQueue", "clReleaseCommandQueue", context_.get(), device_, u64{0});
         stop_flag_ = create("clCreateBuffer", "clReleaseMemObject", context_.get(),
                             mem_read_write | mem_use_host_ptr, sizeof stop_words_, &stop_words_);
     }
@@ -103,14 +104,7 @@ public:
             throw LaunchError(fmt::format(
                 "error: {} cannot compile {} (error {}):\n{}", capabilities_.name, source.entry, status,
                 text("clGetProgramBuildInfo", program.get(), device_, program_build_log)));
-        Handle kernel = create("clCreateKernel", "clReleaseKernel", program.get(), source.entry.c_str());
-        std::size_t units = 0;
-        call("clGetKernelWorkGroupInfo", kernel.get(), device_, kernel_work_group_size, sizeof units, &units,
-             nullptr);
-        if (units < source.units)
-            throw Unsupported(fmt::format("error: {} can run {} in cubes of at most {} units, not {}",
-                                          capabilities_.name, source.entry, units, source.units));
-        return kernel;
+        return create("clCreateKernel", "clReleaseKernel", program.get(), source.entry.c_str());
     }
 
     Handle allocate(u64 bytes) override {
@@ -136,8 +130,10 @@ public:
         const std::array<std::size_t, 3> group{source.units, 1, 1};
         const std::array<std::size_t, 3> all{group[0] * cubes.x, cubes.y, cubes.z};
         void* event = nullptr;
-        call("clEnqueueNDRangeKernel", queue_.get(), kernel.get(), 3U, nullptr, all.data(), group.data(), 0U,
-             nullptr, &event);
+        const int status = opencl_.call("clEnqueueNDRangeKernel", queue_.get(), kernel.get(), 3U, nullptr,
+                                        all.data(), group.data(), 0U, nullptr, &event);
+        if (status != 0) refuse_if_too_large(kernel, source);
+        check(status, "clEnqueueNDRangeKernel");
         event_ = owned(event, "clReleaseEvent");
         call("clFlush", queue_.get());
     }
@@ -153,10 +149,31 @@ public:
     }
 
     const Handle& stop_flag() override { return stop_flag_; }
-    /// No command can overtake a kernel, so only a device that shares the host's memory sees this.
-    void set_stop_flag(bool raised) override { stop_words_[0] = raised ? 1 : 0; }
+
+    /// OpenCL promises no way to reach a running kernel. A device that shares the host's memory sees the
+    /// word itself, and another may let a copy from a second queue overtake.
+    void set_stop_flag(bool raised) override {
+        static constexpr std::array<u32, 2> words{0, 1};
+        const u32& word = words[raised ? 1 : 0];
+        stop_words_[0] = word;
+        if (capabilities_.is_cpu) return;
+        call("clEnqueueWriteBuffer", side_queue_.get(), stop_flag_.get(), raised ? 0U : blocking,
+             std::size_t{0}, sizeof word, &word, 0U, nullptr, nullptr);
+        call("clFlush", side_queue_.get());
+    }
 
 private:
+    /// Only once a launch has failed, since NVIDIA's driver answers 256 for kernels that it can run with
+    /// more.
+    void refuse_if_too_large(const Handle& kernel, const Source& source) const {
+        std::size_t units = 0;
+        call("clGetKernelWorkGroupInfo", kernel.get(), device_, kernel_work_group_size, sizeof units, &units,
+             nullptr);
+        if (units < source.units)
+            throw Unsupported(fmt::format("error: {} can run {} in cubes of at most {} units, not {}",
+                                          capabilities_.name, source.entry, units, source.units));
+    }
+
     template <class... Arguments>
     void call(const char* name, Arguments... arguments) const {
         check(opencl_.call(name, arguments...), name);
@@ -245,7 +262,7 @@ private:
     void* platform_ = nullptr;
     void* device_ = nullptr;
     bool rounds_correctly_ = false;
-    Handle context_, queue_, event_, stop_flag_;
+    Handle context_, queue_, side_queue_, event_, stop_flag_;
     /// Drivers share memory only in whole pages.
     alignas(4096) std::array<std::atomic<u32>, 1024> stop_words_{};
 };

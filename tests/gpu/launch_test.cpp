@@ -1,4 +1,5 @@
 #include "gpu/on_each_gpu.hpp"
+#include "gpu/support.hpp"
 #include "support/failure.hpp"
 
 #include <cuberef/layout/host_tensor_map.hpp>
@@ -91,6 +92,13 @@ kernel k(bytes: mut [u8], halves: mut [f16], least: mut [i16]) {
     EXPECT_THAT(bytes, ElementsAre(45, 46, 47));
     EXPECT_EQ(static_cast<float>(halves[0]), 31);
     EXPECT_THAT(least, ElementsAre(-57, -58, -59));
+}
+
+TEST_P(GpuLaunch, RunsTheLargestCubeOfTheDevice) {
+    const u32 units = std::min(1024U, gpu::driver_for(GetParam()).capabilities().units);
+    std::vector<u32> out(1);
+    device().launch(kernel_of("kernel k(out: mut [u32]) { atomic_add(out[0], 1); }"), 1, units, out);
+    EXPECT_EQ(out[0], units);
 }
 
 TEST_P(GpuLaunch, CompilesAKernelOnceAndReturnsItsMessages) {
