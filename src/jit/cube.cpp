@@ -1,6 +1,7 @@
 #include "jit/cube.hpp"
 
 #include "engine/executable.hpp"
+#include "jit/fresh_arrays.hpp"
 
 #include <llvm/IR/MDBuilder.h>
 
@@ -77,6 +78,8 @@ Array Cube::bind(u32 number) {
 
 // The position is stepped like an odometer, since dividing costs as much as a small cube.
 void Cube::for_each_cube(llvm::function_ref<void()> body) {
+    const std::vector<bool> each_time = must_be_cleared(schedule.lowered, schedule.shapes);
+    clear_shared_arrays(each_time, false);
     std::array<llvm::AllocaInst*, 3> digits{};
     llvm::Value* rest = code.function().getArg(first_cube);
     for (unsigned axis = 0; axis < 3; ++axis) {
@@ -88,7 +91,7 @@ void Cube::for_each_cube(llvm::function_ref<void()> body) {
     code.count(code.function().getArg(first_cube), code.function().getArg(last_cube), 1, [&](llvm::Value*) {
         for (unsigned axis = 0; axis < 3; ++axis)
             position_[axis] = code.CreateLoad(code.getInt32Ty(), digits[axis]);
-        if (schedule.shared_bytes > 0) clear_shared_arrays();
+        clear_shared_arrays(each_time, true);
         body();
         llvm::Value* carry = code.getTrue();
         for (unsigned axis = 0; axis < 3; ++axis) {
@@ -100,13 +103,18 @@ void Cube::for_each_cube(llvm::function_ref<void()> body) {
 }
 
 // Not memset, since a call costs every vector register.
-void Cube::clear_shared_arrays() {
-    const u64 step = std::gcd(schedule.shared_bytes, 4 * engine::scratch_alignment);
-    llvm::Value* ones = llvm::Constant::getAllOnesValue(Code::vector_of(code.getInt32Ty(), step / 4));
-    code.count(code.getInt64(0), code.getInt64(schedule.shared_bytes), step, [&](llvm::Value* offset) {
-        code.CreateAlignedStore(ones, code.CreatePtrAdd(slot_address(0), offset),
-                                llvm::Align(engine::scratch_alignment));
-    });
+void Cube::clear_shared_arrays(const std::vector<bool>& kinds, bool kind) {
+    for (u32 memory = 0; memory < kinds.size(); ++memory) {
+        if (kernel().memories[memory].space != ir::Space::Shared || kinds[memory] != kind) continue;
+        const u64 bytes = llvm::alignTo(kernel().memories[memory].bytes(), engine::scratch_alignment);
+        if (bytes == 0) continue;
+        const u64 step = std::gcd(bytes, 4 * engine::scratch_alignment);
+        llvm::Value* ones = llvm::Constant::getAllOnesValue(Code::vector_of(code.getInt32Ty(), step / 4));
+        code.count(code.getInt64(0), code.getInt64(bytes), step, [&](llvm::Value* offset) {
+            code.CreateAlignedStore(ones, code.CreatePtrAdd(array(memory).data, offset),
+                                    llvm::Align(engine::scratch_alignment));
+        });
+    }
 }
 
 void Cube::leave(u32 outcome) {

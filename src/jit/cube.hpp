@@ -58,7 +58,8 @@ private:
     llvm::MDNode* new_alias_tag(const std::string& name);
     llvm::Value* frame_field(std::size_t offset);
     Array bind(u32 number);
-    void clear_shared_arrays();
+    /// Those whose entry in `kinds` is `kind`.
+    void clear_shared_arrays(const std::vector<bool>& kinds, bool kind);
 
     std::vector<Array> arrays_;
     std::vector<bool> write_only_;

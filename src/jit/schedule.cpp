@@ -41,7 +41,6 @@ public:
     void run() {
         for (const Memory& memory : kernel_.memories)
             schedule_.array_offsets.push_back(memory.space == Space::Shared ? reserve(memory.bytes()) : 0);
-        schedule_.shared_bytes = schedule_.scratch_bytes;
         choose_tallies();
         Block body{schedule_.steps, {}};
         add_ops(body, kernel_.body, nullptr);

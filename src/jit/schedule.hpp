@@ -102,10 +102,9 @@ struct Schedule {
     /// By value number.
     std::vector<Home> homes;
     std::unordered_map<u32, Slot> slots;
-    /// By memory number. The shared arrays come first in scratch memory.
+    /// By memory number.
     std::vector<u64> array_offsets;
     std::map<u32, Tally> tallies;
-    u64 shared_bytes = 0;
     u64 scratch_bytes = 0;
     /// Entries in a slot: the cube's units, rounded up to whole gangs.
     u32 slot_units;

@@ -83,6 +83,26 @@ TEST_P(QuickerWays, ATransposedStoreLandsInItsPlace) {
     }
 }
 
+TEST_P(QuickerWays, NoCubeSeesWhatAnotherLeftInASharedArray) {
+    for (const char* start :
+         {"s[2 * UNIT_POS] = 1; sync_cube(); let seen = s[2 * UNIT_POS + 1]; sync_cube();",
+          "let seen = s[2 * UNIT_POS + 1]; s[2 * UNIT_POS] = 1; s[2 * UNIT_POS + 1] = 1; sync_cube();",
+          "if CUBE_POS > 9 { s[2 * UNIT_POS + 1] = 1; } s[2 * UNIT_POS] = 1; sync_cube();"
+          "let seen = s[2 * UNIT_POS + 1]; sync_cube();",
+          "s[UNIT_POS] = 1; sync_cube(); let seen = s[UNIT_POS + 40];"}) {
+        for (const char* later : {"", "sync_cube(); s[2 * UNIT_POS + 1] = 5;"}) {
+            std::vector<u32> out(std::size_t{3} * 40);
+            device({.threads = 1})
+                .launch(
+                    parse(fmt::format(
+                        "kernel k(out: mut [u32]) {{ shared s: [u32; 80]; {} out[ABSOLUTE_POS] = seen; {} }}",
+                        start, later)),
+                    3, 40, out);
+            EXPECT_THAT(out, testing::Each(0xFFFFFFFF)) << start << later;
+        }
+    }
+}
+
 TEST(Auto, CompilesAheadOfOneLongCube) {
     if (!is_available(Engine::Jit)) GTEST_SKIP() << "this build has no JIT";
     const Kernel kernel = parse(
