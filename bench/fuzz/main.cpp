@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <cstring>
 #include <ctime>
 
 namespace cuberef::bench {
@@ -44,17 +46,47 @@ bool try_fault(const PlantedFault& fault, u64 seed, bool shows_reproducer) {
     return lines <= most_lines;
 }
 
+bool succeeds(const std::string& command) {
+    std::fflush(stdout);
+    return std::system(command.c_str()) == 0; // NOLINT(bugprone-command-processor): our own words
+}
+
 /// Through the command, as users run it.
 bool try_speed(std::string_view engine, u64 cases, double least_per_second) {
     const Stopwatch watch;
-    const std::string command =
-        fmt::format("'{}' fuzz --against {} --cases {} >/dev/null", CUBEREF_COMMAND, engine, cases);
     const bool matches =
-        std::system(command.c_str()) == 0; // NOLINT(bugprone-command-processor): our own words
+        succeeds(fmt::format("'{}' fuzz --against {} --cases {} >/dev/null", CUBEREF_COMMAND, engine, cases));
     const double rate = static_cast<double>(cases) / watch.seconds();
     fmt::print("against {}: {:.0f} kernels a second{}\n", engine, rate,
                matches ? "" : ", and the campaign failed");
     return matches && rate >= least_per_second;
+}
+
+/// The example's kernel under libFuzzer, with its fault out of reach.
+bool try_input_fuzzing(u64 runs, double least_per_second) {
+    const Stopwatch watch;
+    const bool is_clean = succeeds(fmt::format("cd '{}' && '{}' -seed=1 -runs={} -verbosity=0 2>/dev/null",
+                                               CUBEREF_SOURCE_DIR, CUBEREF_INPUT_FUZZING, runs));
+    const double rate = static_cast<double>(runs) / watch.seconds();
+    fmt::print("a kernel's inputs: {:.0f} executions a second{}\n", rate,
+               is_clean ? "" : ", and the run failed");
+    return is_clean && rate >= least_per_second;
+}
+
+void time_comparison() {
+    constexpr std::size_t count = std::size_t{1} << 26;
+    const std::vector<f32> expected(count, 1), same(count, 1), near(count, std::nextafter(1.F, 2.F));
+    const auto speed_of = [&](const std::function<bool()>& is_equal) {
+        const Stopwatch watch;
+        if (!is_equal()) throw std::logic_error("the buffers differ");
+        return 2e-9 * count * sizeof(f32) / watch.seconds();
+    };
+    fmt::print("comparing f32: {:.1f} GB/s if identical, {:.1f} if each is 1 ULP off; memcmp reads {:.1f}\n",
+               speed_of([&] { return compare(expected, same).mismatches == 0; }),
+               speed_of([&] { return compare(expected, near, {.ulps = 1}).mismatches == 0; }), speed_of([&] {
+                   return std::memcmp(static_cast<const void*>(expected.data()), same.data(),
+                                      count * sizeof(f32)) == 0;
+               }));
 }
 
 bool run(u64 seed, std::string_view wanted) {
@@ -67,6 +99,8 @@ bool run(u64 seed, std::string_view wanted) {
     if (!wanted.empty()) return all_well;
     all_well &= try_speed("interp", 20000, 2000);
     if (is_available(Engine::Jit)) all_well &= try_speed("jit", 1000, 40);
+    all_well &= try_input_fuzzing(200000, 20000);
+    time_comparison();
     return all_well;
 }
 

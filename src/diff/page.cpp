@@ -21,7 +21,7 @@ h1 { font-size: 1.25em; padding: .6em .8em; border-left: 6px solid #c62828; back
 h1.match { border-color: #2e7d32 } h1.allowed { border-color: #f0a020 } h1.unsupported { border-color: #8892a0 }
 h2 { font-size: 1.05em; margin-top: 2em }
 h1, h2, pre, li { overflow-wrap: anywhere }
-pre, ol { font: 13px/1.5 ui-monospace, monospace; white-space: pre-wrap }
+pre, li { font: 13px/1.5 ui-monospace, monospace; white-space: pre-wrap }
 .beside { display: flex; flex-wrap: wrap; gap: 2em; align-items: flex-start }
 figure { margin: 0; max-width: 642px } figcaption { font-size: .85em; color: #566070 }
 svg { border: 1px solid #b8bfc9; shape-rendering: crispEdges; max-width: 100% }

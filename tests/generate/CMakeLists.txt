@@ -1,1 +1,1 @@
-cuberef_test(generate)
+cuberef_test(generate planted_faults)

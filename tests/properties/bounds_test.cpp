@@ -4,6 +4,8 @@
 #include "sandbox.hpp"
 #include "support/engines.hpp"
 
+#include <cuberef/program.hpp>
+
 #include <fmt/format.h>
 
 namespace cuberef::test {
@@ -68,7 +70,7 @@ Indices choose_indices(const Choices& choose, const Geometry& geometry, Scalar t
     });
     indices.expression =
         fmt::format(fmt::runtime(form.text), fmt::arg("b", base), fmt::arg("T", to_string(indices.type)));
-    const auto base_of = geometry.builtin(base), row_of = geometry.builtin("ABSOLUTE_POS_Y");
+    const auto base_of = builtin(geometry, base), row_of = builtin(geometry, "ABSOLUTE_POS_Y");
     for (u32 cube = 0; cube < geometry.cube_count(); ++cube)
         for (u32 unit = 0; unit < geometry.cube_size(); ++unit)
             indices.values.push_back(form.value(base_of(cube, unit), row_of(cube, unit)) & mask);
@@ -95,7 +97,7 @@ RawBuffer make_buffer(Scalar type, std::size_t count, const std::function<u64(st
 class Experiment {
 public:
     Experiment(const Choices& choose, Place place, Bounds bounds)
-        : place_(place), bounds_(bounds), geometry_(Geometry::choose(choose)),
+        : place_(place), bounds_(bounds), geometry_(Geometry::choose(choose, {})),
           variant_(Variant::choose(choose)) {
         choose_access(choose);
         choose_length(choose);
@@ -108,8 +110,8 @@ public:
 
     std::string run(Engine engine) const {
         const std::vector<RawBuffer> inputs = make_inputs();
-        const std::string complaint = launch_in_sandbox(Program::parse(kernel()), inputs, geometry_, variant_,
-                                                        {.engine = engine, .bounds = bounds_},
+        const std::string complaint = launch_in_sandbox(Program::parse(kernel()).kernel(), inputs, geometry_,
+                                                        variant_, {.engine = engine, .bounds = bounds_},
                                                         [&](auto buffers) { return judge(inputs, buffers); });
         if (complaint.empty()) return {};
         return fmt::format("{}\n{}{}, planes of {}, ballast {}, length {}, stride {}, offset {}\nindices: {}",

@@ -1,25 +1,26 @@
-// Runs a sample one cube at a time. All units of a cube take each step together, under a mask.
+#include "evaluator.hpp"
+
+#include "geometry.hpp"
 #include "meaning.hpp"
-#include "sample.hpp"
+
+#include <ucontext.h>
 
 #include <algorithm>
+#include <cstring>
+#include <deque>
 #include <numeric>
-#include <span>
+#include <utility>
 
 namespace cuberef::test {
 namespace {
 
-/// One scalar for each unit of the cube.
-using Column = std::vector<u64>;
+using ir::Op;
+using ir::Opcode;
+using ir::Value;
+using enum Opcode;
+
 /// The active units, ascending.
 using Units = std::vector<u32>;
-
-constexpr unsigned most_steps_per_cube = 4000;
-
-Units where(Units units, const Column& condition, bool wanted) {
-    std::erase_if(units, [&](u32 unit) { return (condition[unit] != 0) != wanted; });
-    return units;
-}
 
 Units joined(const Units& a, const Units& b) {
     Units both;
@@ -27,382 +28,304 @@ Units joined(const Units& a, const Units& b) {
     return both;
 }
 
-struct Visit {
-    u32 cube, unit;
-    /// How many barriers its cube had passed.
-    std::size_t time;
-};
-
-/// A scalar in memory, with what has touched it since its last plain write.
-struct Cell {
-    u64 bits = 0;
-    std::vector<Visit> write{}, reads{}, atomics{};
-};
-
-struct Array {
-    const Memory* memory = nullptr;
-    u64 length = 0;
-    /// A local array has all of its elements for each unit.
-    std::vector<Cell> cells{};
-};
-
-struct Barrier {
-    Units units;
-    bool within_planes;
-};
-
 /// The units that have left the innermost loop, or its current round.
 struct Exits {
     Units broken, continued;
 };
 
-/// A plane's values, where the inactive units have none.
-using Plane = std::vector<std::optional<u64>>;
-
-std::optional<u64> butterfly(std::span<const std::optional<u64>> lanes, const Meaning& combine) {
-    if (lanes.size() == 1) return lanes[0];
-    const auto low = butterfly(lanes.first(lanes.size() / 2), combine);
-    const auto high = butterfly(lanes.last(lanes.size() / 2), combine);
-    if (low && high) return combine(*low, *high, 0);
-    return low ? low : high;
-}
-
-/// What the plane op gives in lane `self`, as a function of that and of its second operand.
-std::function<u64(u64 self, u64 operand)> plane_meaning(const std::string& name, Scalar type,
-                                                        const Plane& plane) {
-    static const std::map<std::string, std::string> reductions{{"plane_sum", "+"},
-                                                               {"plane_min", "min"},
-                                                               {"plane_max", "max"},
-                                                               {"plane_all", "&"},
-                                                               {"plane_any", "|"}};
-    const auto from = [&plane](u64 lane) { return plane[lane % plane.size()].value_or(0); };
-    if (reductions.contains(name)) {
-        u64 result = butterfly(plane, meaning_of(reductions.at(name), type)).value_or(0);
-        // A lone NaN comes out canonical, like one that was added to something.
-        result = meaning_of("min", type)(result, result, 0);
-        return [result](u64, u64) { return result; };
-    }
-    if (name == "plane_elect") {
-        const u64 first =
-            std::ranges::find_if(plane, [](auto lane) { return lane.has_value(); }) - plane.begin();
-        return [first](u64 self, u64) { return self == first; };
-    }
-    if (name.ends_with("clusive_sum")) {
-        return [=, inclusive = name == "plane_inclusive_sum"](u64 self, u64) {
-            u64 sum = 0;
-            for (u64 lane = 0; lane < self + inclusive; ++lane)
-                sum += from(lane);
-            return cut(type, sum);
-        };
-    }
-    if (name == "plane_shuffle_xor") return [=](u64 self, u64 mask) { return from(self ^ mask); };
-    if (name == "plane_shuffle_up" || name == "plane_shuffle_down") {
-        // As on NVIDIA's cards, the distance counts modulo 32, or a wider plane's width.
-        return [=, up = name.ends_with("up"), width = plane.size()](u64 self, u64 distance) {
-            distance %= std::max<u64>(width, 32);
-            const u64 source = up ? self - distance : self + distance;
-            return from(source < width ? source : self);
-        };
-    }
-    return [=](u64, u64 source) { return from(source); };
-}
-
-class Evaluator {
+/// A function with a stack of its own, which can stop in the middle.
+class Fibre {
 public:
-    Evaluator(const Sample& sample, const Contents& parameters)
-        : sample_(sample), size_(sample.geometry.cube_size()) {
-        for (const Memory& memory : sample.memories) {
-            if (!parameters.contains(memory.name)) continue;
-            const std::vector<u64>& values = parameters.at(memory.name);
-            Array& array = arrays_[memory.name] = {&memory, values.size() / memory.type.lanes};
-            for (const u64 bits : values)
-                array.cells.push_back({bits});
-            if (memory.space == Memory::Argument) variables_[{memory.name, 0}] = Column(size_, values[0]);
+    explicit Fibre(std::function<void()> body) : body_(std::move(body)) {
+        getcontext(&own_);
+        own_.uc_stack = {.ss_sp = stack_.get(), .ss_size = stack_bytes};
+        own_.uc_link = &caller_;
+        const auto start = [] {
+            running->body_();
+            running->has_ended_ = true;
+        };
+        makecontext(&own_, +start, 0);
+    }
+
+    /// Gives whether it has more to do.
+    bool resume() {
+        running = this;
+        if (!has_ended_) swapcontext(&caller_, &own_);
+        return !has_ended_;
+    }
+
+    static void pause() { swapcontext(&running->own_, &running->caller_); }
+
+private:
+    static constexpr std::size_t stack_bytes = 1 << 16;
+    static inline Fibre* running = nullptr;
+
+    std::function<void()> body_;
+    std::unique_ptr<char[]> stack_ = std::make_unique_for_overwrite<char[]>(stack_bytes);
+    ucontext_t own_{}, caller_{};
+    bool has_ended_ = false;
+};
+
+class Cube {
+public:
+    /// `memories` has the parameters, and gets the arrays.
+    Cube(const generate::Sample& sample, u32 number, std::vector<Bytes>& memories)
+        : kernel_(sample.kernel), geometry_(sample.geometry), number_(number), size_(geometry_.cube_size()),
+          memories_(memories), values_(kernel_.value_count), variables_(kernel_.variables.size()) {
+        memories.resize(sample.inputs.size());
+        for (const ir::Memory& array : std::span(kernel_.memories).subspan(memories.size())) {
+            const u64 copies = array.space == ir::Space::Local ? size_ : 1;
+            memories.push_back(array.space == ir::Space::Constant
+                                   ? array.data
+                                   : Bytes(copies * array.bytes(), std::byte{0xFF}));
         }
     }
 
-    void run_cube(u32 cube) {
-        cube_ = cube;
-        steps_ = 0;
-        barriers_.clear();
-        for (const Memory& memory : sample_.memories) {
-            if (memory.space != Memory::Shared && memory.space != Memory::Local) continue;
-            const std::size_t count =
-                memory.length * memory.type.lanes * (memory.space == Memory::Local ? size_ : 1);
-            arrays_[memory.name] = {&memory, memory.length,
-                                    std::vector(count, Cell{cut(memory.type.scalar, ~u64{0})})};
-        }
-        Units all(size_);
-        std::iota(all.begin(), all.end(), 0);
-        Exits none;
-        run(sample_.body, all, none);
-    }
-
-    std::vector<u64> contents(const std::string& name) const {
-        std::vector<u64> values;
-        for (const Cell& cell : arrays_.at(name).cells)
-            values.push_back(cell.bits);
-        return values;
+    /// Each `group` of consecutive units takes its steps together.
+    void run(u32 group) {
+        std::deque<Fibre> groups;
+        for (u32 first = 0; first < size_; first += group)
+            groups.emplace_back([this, first, group] {
+                Units units(std::min(group, size_ - first));
+                std::iota(units.begin(), units.end(), first);
+                Exits none;
+                run(kernel_.body, units, none);
+            });
+        for (bool goes_on = true; std::exchange(goes_on, false);)
+            for (Fibre& each : groups)
+                goes_on |= each.resume();
     }
 
 private:
-    template <class Function>
-    Column each(const Units& units, const Function& function) const {
-        Column result(size_);
-        for (const u32 unit : units)
-            result[unit] = function(unit);
-        return result;
+    using Each = std::function<u64(u32 unit, u32 lane)>;
+
+    /// A scalar is the same in every lane.
+    u64 at(Value value, u32 unit, u32 lane = 0) const {
+        return value.is_constant ? value.bits()
+                                 : values_[value.id()][unit * value.type.lanes + lane % value.type.lanes];
     }
 
-    /// Two units may share a cell only across a barrier that both took part in.
-    void require_order(const std::vector<Visit>& earlier, u32 unit) const {
-        for (const Visit& visit : earlier) {
-            const auto parts_them = [&](const Barrier& barrier) {
-                const u32 plane = sample_.geometry.plane;
-                return (!barrier.within_planes || unit / plane == visit.unit / plane) &&
-                       std::ranges::binary_search(barrier.units, unit) &&
-                       std::ranges::binary_search(barrier.units, visit.unit);
-            };
-            if (visit.cube != cube_ || (visit.unit != unit && std::none_of(barriers_.begin() + visit.time,
-                                                                           barriers_.end(), parts_them)))
-                throw Unfit("a race");
+    void fill(std::vector<u64>& cells, u32 lanes, const Units& units, const Each& each) const {
+        cells.resize(std::size_t{size_} * lanes);
+        for (const u32 unit : units)
+            for (u32 lane = 0; lane < lanes; ++lane)
+                cells[unit * lanes + lane] = each(unit, lane);
+    }
+
+    void define(Value value, const Units& units, const Each& each) {
+        fill(values_[value.id()], value.type.lanes, units, each);
+    }
+
+    Each lanes_of(Value value) const {
+        return [this, value](u32 unit, u32 lane) { return at(value, unit, lane); };
+    }
+
+    /// Takes from `units` those for which it holds.
+    static Units take(Units& units, const std::function<bool(u32)>& holds) {
+        Units taken;
+        std::ranges::copy_if(units, std::back_inserter(taken), holds);
+        std::erase_if(units, holds);
+        return taken;
+    }
+
+    /// All that the unit sees of the op's memory.
+    std::span<std::byte> memory(const Op& op, u32 unit) {
+        const ir::Memory& array = kernel_.memories[op.target];
+        const std::span<std::byte> all = memories_[op.target];
+        return array.space == ir::Space::Local ? all.subspan(unit * array.bytes(), array.bytes()) : all;
+    }
+
+    /// Gives the old value.
+    u64 access(const Op& op, u32 unit, u32 lane) {
+        const std::span<std::byte> bytes = memory(op, unit);
+        const u64 index = at(op.operands[0], unit), width = size_of(op.type.scalar);
+        if (index >= bytes.size() / op.type.bytes()) return 0;
+        std::byte* const cell = &bytes[(index * op.type.lanes + lane) * width];
+        u64 old = 0;
+        std::memcpy(&old, cell, width);
+        if (op.operands.size() == 1) return op.type.scalar == Scalar::Bool ? u64{old != 0} : old;
+        u64 bits = at(op.operands[1], unit, lane);
+        if (op.code == StoreLane) bits = bits == lane ? at(op.operands[2], unit) : old;
+        if (const std::optional<Opcode> code = ir::atomic_arithmetic(op.code))
+            bits = compute(*code, op.type.scalar, old, bits);
+        else if (op.code == AtomicCompareSwap)
+            bits = old == bits ? at(op.operands[2], unit, lane) : old;
+        std::memcpy(cell, &bits, width);
+        return old;
+    }
+
+    u64 reinterpreted(Value from, Scalar to, u32 unit, u32 lane) const {
+        const u32 width = size_of(from.scalar());
+        u64 bits = 0;
+        for (u32 byte = (lane + 1) * size_of(to); byte-- > lane * size_of(to);)
+            bits = bits << 8 | (at(from, unit, byte / width) >> (byte % width * 8) & 0xFF);
+        return bits;
+    }
+
+    /// Of the lanes of `a`, or of their products with those of `b`.
+    u64 sum(Value a, std::optional<Value> b, u32 unit) const {
+        u64 total = 0;
+        for (u32 lane = 0; lane < a.type.lanes; ++lane) {
+            const u64 term =
+                b ? compute(Mul, a.scalar(), at(a, unit, lane), at(*b, unit, lane)) : at(a, unit, lane);
+            total = lane == 0 ? term : compute(Add, a.scalar(), total, term);
+        }
+        return total;
+    }
+
+    /// One lane of an op that involves one unit.
+    u64 result(const Op& op, u32 unit, u32 lane) {
+        const auto operand = [&](std::size_t i) {
+            return i < op.operands.size() ? at(op.operands[i], unit, lane) : 0;
+        };
+        if (ir::is_access(op.code) || op.code == StoreLane) return access(op, unit, lane);
+        if (op.code == Length) return memory(op, unit).size() / op.type.bytes();
+        if (op.code == Get) return variables_[op.target][unit * op.result().type.lanes + lane];
+        const Value first = op.operands[0];
+        const Scalar type = first.scalar();
+        const auto magnitude = [&] { return compute(Sqrt, type, sum(first, first, unit)); };
+        switch (op.code) {
+        case Cast: return convert(type, op.type.scalar, operand(0));
+        case Reinterpret: return reinterpreted(first, op.type.scalar, unit, lane);
+        case Splat: return operand(0);
+        case MakeLine: return operand(lane);
+        case Extract: return operand(1) < first.type.lanes ? at(first, unit, operand(1)) : 0;
+        case Insert: return operand(operand(1) == lane ? 2 : 0);
+        case LineSum: return sum(first, std::nullopt, unit);
+        case Dot: return sum(first, op.operands[1], unit);
+        case Magnitude: return magnitude();
+        case Normalize: return compute(Div, type, operand(0), magnitude());
+        default: return compute(op.code, type, operand(0), operand(1), operand(2));
         }
     }
 
-    Visit now(u32 unit) const { return {cube_, unit, barriers_.size()}; }
-
-    static Cell* find(Array& array, u32 unit, u64 index, u32 lane) {
-        if (index >= array.length) return nullptr;
-        const u64 first = array.memory->space == Memory::Local ? unit * array.length : 0;
-        return &array.cells[(first + index) * array.memory->type.lanes + lane];
-    }
-
-    Column load(const std::string& name, const Column& indices, u32 lane, const Units& units) {
-        Array& array = arrays_.at(name);
-        return each(units, [&](u32 unit) -> u64 {
-            Cell* cell = find(array, unit, indices[unit], lane);
-            if (!cell) return 0;
-            require_order(cell->write, unit);
-            require_order(cell->atomics, unit);
-            if (array.memory->space != Memory::Input) cell->reads.push_back(now(unit));
-            return cell->bits;
-        });
-    }
-
-    /// A store, or with `combine` an atomic, which returns the old values. An array sees one atomic
-    /// statement, which
-    /// either runs once, in ascending order, or commutes.
-    Column store(const std::string& name, const Column& indices, u32 lane, const Column& values,
-                 const Units& units, const Meaning& combine = {}) {
-        Array& array = arrays_.at(name);
-        return each(units, [&](u32 unit) -> u64 {
-            Cell* cell = find(array, unit, indices[unit], lane);
-            if (!cell) return 0;
-            const u64 old = cell->bits;
-            require_order(cell->write, unit);
-            require_order(cell->reads, unit);
-            if (combine) {
-                cell->bits = combine(cell->bits, values[unit], 0);
-                cell->atomics.push_back(now(unit));
-            } else {
-                require_order(cell->atomics, unit);
-                *cell = {values[unit], {now(unit)}};
+    void plane_op(const Op& op, const Units& units) {
+        const u32 width = geometry_.plane, lanes = op.result().type.lanes;
+        const Value source = op.operands.empty() ? ir::boolean(true) : op.operands[0];
+        for (Units rest = units; !rest.empty();) {
+            const Units together =
+                take(rest, [&, plane = rest[0] / width](u32 unit) { return unit / width == plane; });
+            std::vector<std::function<u64(u64, u64)>> meanings;
+            for (u32 lane = 0; lane < lanes; ++lane) {
+                Plane plane(width);
+                for (const u32 unit : together)
+                    plane[unit % width] = at(source, unit, lane);
+                meanings.push_back(across_plane(op.code, source.scalar(), plane));
             }
-            return old;
-        });
-    }
-
-    Column apply(const std::string& name, Scalar type, std::vector<Column> operands,
-                 const Units& units) const {
-        operands.resize(3, Column(size_));
-        if (name.starts_with("plane_")) return across_planes(name, type, operands[0], operands[1], units);
-        const Meaning meaning = meaning_of(name, type);
-        return each(units, [&](u32 unit) {
-            return meaning(operands[0][unit], operands[1][unit], operands[2][unit]);
-        });
-    }
-
-    Column across_planes(const std::string& name, Scalar type, const Column& values, const Column& operands,
-                         const Units& units) const {
-        const u32 width = sample_.geometry.plane;
-        std::vector<Plane> planes(size_ / width + 1, Plane(width));
-        for (const u32 unit : units)
-            planes[unit / width][unit % width] = values[unit];
-        std::vector<std::function<u64(u64, u64)>> meanings;
-        meanings.reserve(planes.size());
-        for (const Plane& plane : planes)
-            meanings.push_back(plane_meaning(name, type, plane));
-        return each(units, [&](u32 unit) { return meanings[unit / width](unit % width, operands[unit]); });
-    }
-
-    Column extract(const Expression& line, const Column& numbers, const Units& units) {
-        Column result(size_);
-        for (u32 lane = 0; lane < line.type.lanes; ++lane) {
-            const Column values = value(line, units, lane);
-            for (const u32 unit : units)
-                if (numbers[unit] == lane) result[unit] = values[unit];
-        }
-        return result;
-    }
-
-    /// One lane of a line, or a scalar, which is the same in every lane.
-    Column value(const Expression& e, const Units& units, u32 lane = 0) {
-        if (!e.type.is_line()) lane = 0;
-        if (e.kind == Expression::Line) return value(e.operands[lane], units);
-        if (e.kind == Expression::Lane) return extract(e.operands[0], value(e.operands[1], units), units);
-        if (e.name == "&&" || e.name == "||") {
-            const bool goes_on = e.name == "&&";
-            const Column left = value(e.operands[0], units);
-            const Column right = value(e.operands[1], where(units, left, goes_on));
-            return each(units,
-                        [&](u32 unit) { return (left[unit] != 0) == goes_on ? right[unit] : left[unit]; });
-        }
-        std::vector<Column> operands;
-        operands.reserve(3);
-        for (const Expression& operand : e.operands)
-            operands.push_back(value(operand, units, lane));
-        switch (e.kind) {
-        case Expression::Literal: return each(units, [&](u32) { return e.bits; });
-        case Expression::Builtin:
-            return each(units, [&, builtin = sample_.geometry.builtin(e.name)](u32 unit) {
-                return builtin(cube_, unit);
+            define(op.result(), together, [&](u32 unit, u32 lane) {
+                const u64 bits =
+                    meanings[lane](unit % width, op.operands.size() > 1 ? at(op.operands[1], unit) : 0);
+                if (op.code != PlaneBallot) return bits;
+                return lane < 2 ? cut(Scalar::U32, bits >> 32 * lane) : 0;
             });
-        case Expression::Variable: return variables_.at({e.name, lane});
-        case Expression::Length:
-            return each(units, [length = arrays_.at(e.name).length](u32) { return length; });
-        case Expression::Load: return load(e.name, operands[0], lane, units);
-        case Expression::Cast:
-            return each(units, [&](u32 unit) {
-                return convert(e.operands[0].type.scalar, e.type.scalar, operands[0][unit]);
-            });
-        default: break;
         }
-        const std::string name = e.name == "-" && operands.size() == 1 ? "neg" : e.name;
-        return apply(name, (e.operands.empty() ? e : e.operands[0]).type.scalar, std::move(operands), units);
     }
 
-    void assign(const std::string& name, const Column& values, const Units& units, u32 lane = 0) {
-        Column& variable = variables_[{name, lane}];
-        variable.resize(size_);
-        for (const u32 unit : units)
-            variable[unit] = values[unit];
+    /// An `If` or a `Switch`.
+    Units choice(const Op& op, Units units, Exits& exits) {
+        Units after;
+        for (std::size_t i = 0; i < op.regions.size(); ++i) {
+            const Units taken = take(units, [&](u32 unit) {
+                return i + 1 == op.regions.size() ||
+                       at(op.operands[0], unit) == (op.code == If ? 1 : op.operands[i + 1].bits());
+            });
+            const Units through = run(op.regions[i], taken, exits);
+            for (std::size_t j = 0; j < op.results.size(); ++j)
+                define(op.results[j], through, lanes_of(op.regions[i].yields[j]));
+            after = joined(after, through);
+        }
+        return after;
     }
 
-    /// Returns the units that reach the end of the loop.
-    Units loop(const Block& body, Units units, const std::function<Column(const Units&)>& goes_on,
-               const std::function<void(const Units&)>& advance) {
+    Units loop(const Op& op, Units units) {
+        const ir::Region& body = op.regions[0];
+        const Value index = op.code == For ? body.arguments[0] : Value{};
+        const auto with = [&](Opcode code, std::size_t operand, u32 unit) {
+            return compute(code, index.scalar(), at(index, unit), at(op.operands[operand], unit));
+        };
+        if (op.code == For) define(index, units, lanes_of(op.operands[0]));
         Units done;
         while (!units.empty()) {
-            count_step();
-            const Column condition = goes_on(units);
-            Exits exits{where(units, condition, false), {}};
-            units = run(body, where(units, condition, true), exits);
+            Exits exits{take(units, [&](u32 unit) { return op.code == For && with(Ge, 1, unit) != 0; }), {}};
+            units = run(body, units, exits);
             units = joined(units, exits.continued);
             done = joined(done, exits.broken);
-            advance(units);
+            if (op.code == For) define(index, units, [&](u32 unit, u32) { return with(Add, 2, unit); });
         }
         return done;
     }
 
-    Units count(const Statement& s, const std::vector<Column>& operands, const Units& units) {
-        const Scalar type = s.operands[0].type.scalar;
-        const auto index = [&] { return variables_.at({s.name, 0}); };
-        const auto advance = [&](const Units& active) {
-            const Column next = apply("+", type, {index(), operands[2]}, active);
-            if (!where(active, apply("<=", type, {next, index()}, active), true).empty())
-                throw Unfit("a loop whose index does not rise");
-            assign(s.name, next, active);
-        };
-        assign(s.name, operands[0], units);
-        return loop(
-            s.body, units,
-            [&](const Units& active) { return apply("<", type, {index(), operands[1]}, active); }, advance);
-    }
-
-    /// A Let, Assign or Store.
-    void write(const Statement& s, const Units& units) {
-        const Type type = s.operands[0].type;
-        const bool in_memory = s.kind == Statement::Store;
-        const Column indices = in_memory ? value(s.operands[1], units) : Column();
-        std::vector<Column> line(type.lanes);
-        for (u32 lane = 0; lane < type.lanes; ++lane) {
-            line[lane] = value(s.operands[0], units, lane);
-            if (s.kind == Statement::Let || s.word.empty()) continue;
-            const Column old = in_memory ? load(s.name, indices, lane, units) : variables_.at({s.name, lane});
-            line[lane] = apply(s.word, type.scalar, {old, line[lane]}, units);
-        }
-        for (u32 lane = 0; lane < type.lanes; ++lane) {
-            if (in_memory)
-                store(s.name, indices, lane, line[lane], units);
-            else
-                assign(s.name, line[lane], units, lane);
-        }
-    }
-
-    /// Returns the units that go on to the next statement.
-    Units run(const Statement& s, const Units& units, Exits& exits) {
-        const auto operand = [&](std::size_t i) { return value(s.operands[i], units); };
-        switch (s.kind) {
-        case Statement::Let:
-        case Statement::Assign:
-        case Statement::Store: write(s, units); break;
-        case Statement::Atomic: {
-            const std::string name = s.word == "add" ? "+" : s.word == "xor" ? "^" : s.word;
-            const Column old =
-                store(s.name, operand(1), 0, operand(0), units, meaning_of(name, s.operands[0].type.scalar));
-            assign(s.result, old, units);
+    /// Gives the units that go on to the next op.
+    Units run(const Op& op, const Units& units, Exits& exits) {
+        switch (op.code) {
+        case If:
+        case Switch: return choice(op, units, exits);
+        case Loop:
+        case For: return loop(op, units);
+        case Break: exits.broken = joined(exits.broken, units); return {};
+        case Continue: exits.continued = joined(exits.continued, units); return {};
+        case Return: return {};
+        case SyncCube:
+        case SyncStorage: Fibre::pause(); break;
+        case SyncPlane:
+        case Free:
+        case Print: break;
+        case Declare:
+        case Set:
+            fill(variables_[op.target], op.operands[0].type.lanes, units, lanes_of(op.operands[0]));
             break;
-        }
-        case Statement::If: {
-            const Column condition = operand(0);
-            const Units taken = run(s.body, where(units, condition, true), exits);
-            return joined(taken, run(s.otherwise, where(units, condition, false), exits));
-        }
-        case Statement::For: return count(s, {operand(0), operand(1), operand(2)}, units);
-        case Statement::While:
-            return loop(
-                s.body, units, [&](const Units& active) { return value(s.operands[0], active); },
-                [](const Units&) {});
-        case Statement::Exit:
-            if (s.word == "break") exits.broken = joined(exits.broken, units);
-            if (s.word == "continue") exits.continued = joined(exits.continued, units);
-            return {};
-        case Statement::Sync: barriers_.push_back({units, s.word == "plane"}); break;
+        case Builtin:
+            define(op.result(), units,
+                   [&, of = builtin(geometry_, ir::builtin_names[op.target], kernel_.cluster)](
+                       u32 unit, u32) { return of(number_, unit); });
+            break;
+        default:
+            const Each each = [&](u32 unit, u32 lane) { return result(op, unit, lane); };
+            if (ir::is_plane_op(op.code))
+                plane_op(op, units);
+            else if (std::vector<u64> dropped; op.results.empty())
+                fill(dropped, op.type.lanes, units, each);
+            else
+                define(op.result(), units, each);
         }
         return units;
     }
 
-    Units run(const Block& block, Units units, Exits& exits) {
-        for (auto statement = block.begin(); statement != block.end() && !units.empty(); ++statement) {
-            count_step();
-            units = run(*statement, units, exits);
-        }
+    Units run(const ir::Region& region, Units units, Exits& exits) {
+        for (auto op = region.ops.begin(); op != region.ops.end() && !units.empty(); ++op)
+            units = run(*op, units, exits);
         return units;
     }
 
-    void count_step() {
-        if (++steps_ > most_steps_per_cube) throw Unfit("too many steps");
-    }
-
-    const Sample& sample_;
-    u32 size_, cube_ = 0;
-    unsigned steps_ = 0;
-    /// By name and lane.
-    std::map<std::pair<std::string, u32>, Column> variables_;
-    std::map<std::string, Array> arrays_;
-    std::vector<Barrier> barriers_;
+    const ir::Kernel& kernel_;
+    const generate::Geometry& geometry_;
+    u32 number_, size_;
+    std::vector<Bytes>& memories_;
+    /// By number, then unit, then lane.
+    std::vector<std::vector<u64>> values_, variables_;
 };
 
 } // namespace
 
-Contents evaluate(const Sample& sample, const Contents& parameters) {
-    Evaluator evaluator(sample, parameters);
-    for (u32 cube = 0; cube < sample.geometry.cube_count(); ++cube)
-        evaluator.run_cube(cube);
-    Contents results;
-    for (const auto& parameter : parameters)
-        results[parameter.first] = evaluator.contents(parameter.first);
-    return results;
+generate::Scope evaluated_scope() {
+    generate::Scope scope;
+    for (std::size_t i = 0; i < scalar_table.size(); ++i)
+        if (!has_meaning(static_cast<Scalar>(i))) scope.remove(static_cast<Scalar>(i));
+    for (const char* group : {"math", "matrices", "async"})
+        scope.remove(group);
+    return scope;
+}
+
+std::vector<Bytes> evaluate(const generate::Sample& sample, bool planes_take_turns) {
+    std::vector<Bytes> memories;
+    memories.reserve(sample.kernel.memories.size());
+    for (const RawBuffer& input : sample.inputs)
+        memories.emplace_back(input.bytes().begin(), input.bytes().end());
+    const generate::Geometry& geometry = sample.geometry;
+    for (u32 cube = 0; cube < geometry.cube_count(); ++cube)
+        Cube(sample, cube, memories).run(planes_take_turns ? geometry.plane : geometry.cube_size());
+    memories.resize(sample.inputs.size());
+    return memories;
 }
 
 } // namespace cuberef::test

@@ -1,6 +1,9 @@
 // Generated kernels against a naive evaluator.
+#include "evaluator.hpp"
+#include "generate/generate.hpp"
+#include "generate/inspect.hpp"
+#include "generate/shrink.hpp"
 #include "property.hpp"
-#include "sample.hpp"
 #include "sandbox.hpp"
 #include "support/engines.hpp"
 
@@ -9,56 +12,75 @@
 namespace cuberef::test {
 namespace {
 
-Program parse(const Sample& sample) {
-    const std::string text = to_text(sample, false);
-    try {
-        return Program::parse(text);
-    } catch (const InputError& error) {
-        if (sample.shrunk) throw Unfit(error.what());
-        throw std::runtime_error(error.what() + ("\n" + text));
+using generate::Sample;
+
+Kernel with_ballast(const Sample& sample, Variant variant) {
+    ir::Kernel kernel = sample.kernel;
+    if (variant.ballast == Variant::None) return Kernel(std::move(kernel));
+    const auto first = static_cast<u32>(sample.inputs.size());
+    kernel.memories.insert(kernel.memories.begin() + first,
+                           {{.name = "ballast", .element = Scalar::U8, .writable = true},
+                            {.name = "twin", .element = Scalar::U8}});
+    walk(kernel.body, [&](ir::Op& op) {
+        generate::map_memories(op, [&](u32 memory) { return memory < first ? memory : memory + 2; });
+    });
+    return Kernel(std::move(kernel));
+}
+
+class Generated : public OnEachEngine {
+protected:
+    static std::string complaint_about(const Sample& sample, Variant variant, bool planes_take_turns) {
+        const std::vector<Bytes> expected = evaluate(sample, planes_take_turns);
+        const Judge judge = [&](auto buffers) -> std::string {
+            for (std::size_t i = 0; i < expected.size(); ++i) {
+                const std::size_t width = size_of(sample.inputs[i].element());
+                const std::size_t at =
+                    std::ranges::mismatch(buffers[i], expected[i]).in2 - expected[i].begin();
+                if (at < expected[i].size())
+                    return fmt::format("{}[{}] is {:#x}, not {:#x}", sample.kernel.memories[i].name,
+                                       at / width, bits_at(buffers[i], width, at / width),
+                                       bits_at(expected[i], width, at / width));
+            }
+            return {};
+        };
+        return launch_in_sandbox(
+            with_ballast(sample, variant), sample.inputs, sample.geometry, variant,
+            {.engine = GetParam(), .cache = false, .specialise = sample.geometry.units() % 4 != 0}, judge);
     }
-}
 
-std::vector<u64> elements(Scalar type, std::span<const std::byte> bytes) {
-    std::vector<u64> values(bytes.size() / size_of(type));
-    for (std::size_t i = 0; i < values.size(); ++i)
-        values[i] = bits_at(bytes, size_of(type), i);
-    return values;
-}
+    static bool has_race(const Sample& sample) {
+        return generate::inspect(sample, "default")
+            .value_or(~0ULL)[static_cast<std::size_t>(FindingKind::Race)];
+    }
 
-std::string compare_with_evaluator(const Sample& sample, Engine engine) {
-    const Program program = parse(sample);
-    const auto parameters = program.kernel().parameters();
-    std::vector<RawBuffer> inputs = program.make_inputs();
-    if (sample.variant.ballast != Variant::None) inputs.resize(inputs.size() - 2);
-    Contents before;
-    for (std::size_t i = 0; i < inputs.size(); ++i)
-        before[parameters[i].name] = elements(inputs[i].element(), inputs[i].bytes());
-    const Contents after = evaluate(sample, before);
-
-    const Judge judge = [&](auto buffers) -> std::string {
-        for (std::size_t i = 0; i < inputs.size(); ++i) {
-            if (!parameters[i].is_mutable) continue;
-            const std::vector<u64> actual = elements(inputs[i].element(), buffers[i]);
-            const auto [got, wanted] = std::ranges::mismatch(actual, after.at(parameters[i].name));
-            if (got != actual.end())
-                return fmt::format("{}[{}] is {:#x}, not {:#x}", parameters[i].name, got - actual.begin(),
-                                   *got, *wanted);
+    static void check(int cases, const generate::Scope& scope) {
+        for (int number = 0; number < chosen_cases(GetParam() == Engine::Jit ? cases / 4 : cases); ++number) {
+            const Choices choose = Choices::from_seed(chosen_seed(), number);
+            const Sample sample = generate::generate(choose, scope);
+            const Variant variant = Variant::choose(choose);
+            const auto complaint = [&](const Sample& tried) {
+                return complaint_about(tried, variant, scope.ordered_atomics);
+            };
+            if ((scope.unspecified && has_race(sample)) || complaint(sample).empty()) continue;
+            const Sample small = shrink(sample, [&](const Sample& tried) {
+                return complaint(tried).empty() ? generate::Trial::Passes : generate::Trial::Fails;
+            });
+            FAIL() << fmt::format("CUBEREF_SEED={}, case {}, plane width {}, {} bytes of ballast: {}\n{}",
+                                  chosen_seed(), number, small.geometry.plane, variant.ballast_bytes(),
+                                  complaint(small), to_text(small));
         }
-        return {};
-    };
-    const std::string complaint =
-        launch_in_sandbox(program, inputs, sample.geometry, sample.variant, {.engine = engine}, judge);
-    return complaint.empty()
-               ? ""
-               : fmt::format("// {}: {}\n{}", engine_name(engine), complaint, to_text(sample, true));
-}
-
-class Generated : public OnEachEngine {};
+    }
+};
 
 TEST_P(Generated, KernelsMatchTheEvaluator) {
-    check_samples(GetParam() == Engine::Jit ? 150 : 400,
-                  [](const Sample& sample) { return compare_with_evaluator(sample, GetParam()); });
+    check(400, evaluated_scope());
+}
+
+TEST_P(Generated, SoDoThoseThatOnlyCuberefDefines) {
+    generate::Scope scope = evaluated_scope();
+    scope.unspecified = true;
+    scope.ordered_atomics = false;
+    check(200, scope);
 }
 
 CUBEREF_ON_EACH_ENGINE(Generated);

@@ -1,27 +1,31 @@
 #pragma once
 
-#include <cuberef/type.hpp>
+#include <cuberef/ops.hpp>
 
-#include <bit>
 #include <functional>
+#include <span>
 
-/// What the operations of generated kernels give, on the bits of their operands.
+/// What docs/operations.md says that ops give, on the bits of their operands. It shares no code with the
+/// product, on purpose.
 namespace cuberef::test {
-
-inline float as_float(u64 bits) {
-    return std::bit_cast<float>(static_cast<u32>(bits));
-}
 
 /// The bits that a value of this type has.
 inline u64 cut(Scalar type, u64 bits) {
     return bits & (~u64{0} >> (64 - bit_width(type)));
 }
 
-using Meaning = std::function<u64(u64, u64, u64)>;
+/// Booleans, integers, and the four IEEE floats.
+bool has_meaning(Scalar type);
 
-/// An operator or a function of one unit, whose first operand has `type`. Unary minus is "neg".
-Meaning meaning_of(const std::string& name, Scalar type);
+/// A lane-by-lane op that is exact or rounds once or twice. Its first operand has `type`.
+u64 compute(ir::Opcode code, Scalar type, u64 a, u64 b = 0, u64 c = 0);
 
 u64 convert(Scalar from, Scalar to, u64 bits);
+
+/// A plane's values, where the inactive units have none.
+using Plane = std::vector<std::optional<u64>>;
+
+/// What a plane op gives in one lane, as a function of that lane and of its second operand there.
+std::function<u64(u64 self, u64 operand)> across_plane(ir::Opcode code, Scalar type, const Plane& plane);
 
 } // namespace cuberef::test

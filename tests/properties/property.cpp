@@ -1,7 +1,5 @@
 #include "property.hpp"
 
-#include "sample.hpp"
-
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
@@ -15,15 +13,25 @@ u64 setting(const char* name, u64 otherwise) {
     return text && *text ? std::stoull(text) : otherwise;
 }
 
-void check(int cases, const std::function<std::string()>& property) {
+} // namespace
+
+u64 chosen_seed() {
+    return setting("CUBEREF_SEED", 1);
+}
+
+int chosen_cases(int usual) {
+    return static_cast<int>(setting("CUBEREF_CASES", usual));
+}
+
+void check_choices(int cases, const std::function<std::string(const Choices&)>& property) {
     using namespace rc::detail;
     TestParams parameters;
-    parameters.seed = setting("CUBEREF_SEED", 1);
-    parameters.maxSuccess = static_cast<int>(setting("CUBEREF_CASES", cases));
-    // More discards than this mean that the generator is broken.
-    parameters.maxDiscardRatio = parameters.maxSuccess < 20 ? 10 : 1;
+    parameters.seed = chosen_seed();
+    parameters.maxSuccess = chosen_cases(cases);
+    const Choices choose{
+        [](u32 bound) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0U, bound)); }};
     const auto body = [&] {
-        if (const std::string complaint = property(); !complaint.empty())
+        if (const std::string complaint = property(choose); !complaint.empty())
             throw CaseResult(CaseResult::Type::Failure,
                              complaint); // NOLINT(bugprone-std-exception-baseclass)
     };
@@ -36,43 +44,6 @@ void check(int cases, const std::function<std::string()>& property) {
         printResultMessage(result, message);
         ADD_FAILURE() << message.str();
     }
-}
-
-/// Shrinking goes on from the edit that last worked, since those before it have just failed.
-struct Shrinking {
-    Sample sample;
-    std::size_t next_edit = 0;
-};
-
-rc::Seq<Shrinking> smaller(const Shrinking& state) {
-    const std::size_t count = count_simplifications(state.sample);
-    return rc::seq::map(rc::seq::range<std::size_t>(0, count), [=](std::size_t step) {
-        const std::size_t edit = (state.next_edit + step) % count;
-        return Shrinking{simplified(state.sample, edit), edit};
-    });
-}
-
-} // namespace
-
-void check_choices(int cases, const std::function<std::string(const Choices&)>& property) {
-    check(cases, [&] {
-        return property(
-            {[](u32 bound) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0U, bound)); }});
-    });
-}
-
-void check_samples(int cases, const std::function<std::string(const Sample&)>& property) {
-    const auto seeds = rc::gen::noShrink(rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<u64>()));
-    const auto samples =
-        rc::gen::shrink(rc::gen::map(seeds, [](u64 seed) { return Shrinking{generate(seed)}; }), smaller);
-    check(cases, [&] {
-        try {
-            return property((*samples).sample);
-        } catch (const Unfit& reason) {
-            RC_DISCARD(reason.what());
-        }
-        return std::string();
-    });
 }
 
 } // namespace cuberef::test

@@ -2,8 +2,7 @@
 
 #include "geometry.hpp"
 
-#include <cuberef/options.hpp>
-#include <cuberef/program.hpp>
+#include <cuberef/device.hpp>
 
 namespace cuberef::test {
 
@@ -15,8 +14,8 @@ using Judge = std::function<std::string(std::span<const std::span<const std::byt
 /// then against its start. Returns the first complaint, if any. `inputs` leaves out the ballast.
 ///
 /// It runs in a child process, so that a crash or a hang is a failure like any other, and can be shrunk.
-/// Threads do not survive a fork, so nothing in this program may launch in another way.
-std::string launch_in_sandbox(const Program& program, const std::vector<RawBuffer>& inputs,
+/// Threads do not survive a fork, so any other launch in this program must be on one thread.
+std::string launch_in_sandbox(const Kernel& kernel, const std::vector<RawBuffer>& inputs,
                               const Geometry& geometry, Variant variant, DeviceOptions options,
                               const Judge& judge);
 
