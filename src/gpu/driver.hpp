@@ -28,7 +28,6 @@ struct Capabilities {
     Dim3 cubes{~u32{0}, ~u32{0}, ~u32{0}};
     /// For CUDA: the compute capability, times ten.
     u32 architecture = 0;
-    /// A CPU's compiler copies all that follows a conditional barrier, so its time doubles with each.
     bool is_cpu = false;
 };
 

@@ -72,7 +72,7 @@ public:
 
     std::string entry(Source& source) {
         const std::vector<std::string> parameters = memories_.parameters(source);
-        hoists_ = module_.target.has_one_barrier;
+        hoists_ = module_.target.is_cpu;
         statements(kernel_.body.ops);
         const Memories::Arrays arrays = memories_.arrays(source, exchanges_);
         std::string body = arrays.filling + text_;

@@ -185,7 +185,7 @@ const Library::Definitions& common_for(const Target& target) {
                                    written_for(Language::OpenCl, false, true)};
     static const std::array cuda{written_for(Language::Cuda, false, false),
                                  written_for(Language::Cuda, true, false)};
-    return target.is_cuda() ? cuda[target.has_warps() ? 1 : 0] : opencl[target.has_one_barrier ? 1 : 0];
+    return target.is_cuda() ? cuda[target.has_warps() ? 1 : 0] : opencl[target.is_cpu ? 1 : 0];
 }
 
 } // namespace

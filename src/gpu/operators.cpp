@@ -17,13 +17,22 @@ std::string_view vendor_name(Opcode code) {
     }
 }
 
+/// PoCL's functions convert their operands to integers. For a NaN that the compiler can see, that is
+/// undefined, and it drops the code around the call. So on a CPU it sees no operand.
+Code vendor_call(std::string_view name, const ir::Op& op, std::vector<Code> x, const Target& target) {
+    if (target.is_cpu)
+        for (Code& operand : x)
+            operand = called(typed("opaque", op.result().scalar()), {operand});
+    return called(name, x);
+}
+
 Code math(const ir::Op& op, const std::vector<Code>& x, Module& module) {
     const bool is_library = info(op.code).tier == ir::Tier::Library && op.result().type == Scalar::F64;
     // Both languages promise an exact fmod.
-    if (op.code == Opcode::Fmod) return called("fmod", x);
+    if (op.code == Opcode::Fmod) return vendor_call("fmod", op, x, module.target);
     if (is_library || (module.target.vendor_math && !vendor_name(op.code).empty())) {
         module.caveats.vendor_math = true;
-        return called(vendor_name(op.code), x);
+        return vendor_call(vendor_name(op.code), op, x, module.target);
     }
     const Routine routine = routine_for(op);
     module.routines.emplace(routine.name(), routine);
@@ -66,12 +75,12 @@ Code operation(const ir::Op& op, const std::vector<Code>& x, Module& module) {
     case Arithmetic::Max: return is_float(type) ? helper() : called(spelling, x);
     case Arithmetic::MulHi:
     case Arithmetic::Canonical: return helper();
-    case Arithmetic::Round: return called("rint", x);
-    case Arithmetic::Fma:
-    case Arithmetic::Sqrt:
+    case Arithmetic::Round: return vendor_call("rint", op, x, module.target);
     case Arithmetic::Floor:
     case Arithmetic::Ceil:
-    case Arithmetic::Trunc: return called(spelling, x);
+    case Arithmetic::Trunc: return vendor_call(spelling, op, x, module.target);
+    case Arithmetic::Fma:
+    case Arithmetic::Sqrt: return called(spelling, x);
     case Arithmetic::And: return binary(x[0], logical ? "&&" : "&", x[1]);
     case Arithmetic::Or: return binary(x[0], logical ? "||" : "|", x[1]);
     case Arithmetic::Xor: return binary(x[0], logical ? "!=" : "^", x[1]);

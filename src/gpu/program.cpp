@@ -146,7 +146,7 @@ const Program& Programs::get(const ir::Kernel& kernel, const passes::Specialisat
                                specialisation, options);
     target.stoppable = options.timeout.count() > 0 || may_be_cancelled;
     target.architecture = driver.capabilities().architecture;
-    target.has_one_barrier = driver.capabilities().is_cpu;
+    target.is_cpu = driver.capabilities().is_cpu;
     const std::scoped_lock lock(mutex_);
     for (const Program& known : known_)
         if (known.target() == target) return known;

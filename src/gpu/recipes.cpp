@@ -67,6 +67,7 @@ std::span<const Recipe> opencl_recipes() {
         {0, "u64 bits_of_f64(f64 x) { return as_ulong(x); }"},
         {0, "f32 bits_as_f32(u32 x) { return as_float(x); }"},
         {0, "f64 bits_as_f64(u64 x) { return as_double(x); }"},
+        {floating, "$T opaque_$T(volatile $T x) { return x; }"},
         {unsigned_int, "u32 count_ones_$T($T x) { return (u32)popcount(x); }"},
         {unsigned_int, "u32 leading_zeros_$T($T x) { return (u32)clz(x); }"},
         {integer, "$T mul_hi_$T($T a, $T b) { return mul_hi(a, b); }"},

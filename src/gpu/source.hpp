@@ -16,8 +16,9 @@ struct Target {
     bool stoppable = false;
     /// For CUDA: the compute capability, times ten.
     u32 architecture = 90;
-    /// For OpenCL: the kernel is a loop around one barrier, after which each unit resumes where it stopped.
-    bool has_one_barrier = false;
+    /// For OpenCL on a CPU. PoCL copies all that follows a conditional barrier, so its time doubles with
+    /// each: the kernel is one loop around a single barrier, after which each unit resumes where it stopped.
+    bool is_cpu = false;
 
     bool is_cuda() const { return language == Language::Cuda; }
     /// Planes are the hardware's warps. Otherwise their units meet in shared memory.

@@ -61,6 +61,18 @@ kernel enqueue(int: [i32], float: [f32], empty: [f32], __global: mut [i32], NAN:
     EXPECT_THAT(bytes, ElementsAre(22, 100));
 }
 
+TEST_P(GpuLaunch, PassesAConstantNanThroughTheVendorsFunctions) {
+    // The passes do not fold a narrow float's op here, but the vendor's compiler does.
+    const Kernel kernel = kernel_of(R"(
+kernel k(out: mut [bf16x8]) {
+    let nan = bf16::NAN;
+    out[0] = bf16x8(round(nan), floor(nan), ceil(nan), trunc(nan), nan % 3.0, tan(nan), sinh(nan), expm1(nan));
+})");
+    std::array<bf16, 8> out{};
+    device().launch(kernel, 1, 1, out);
+    EXPECT_THAT((std::bit_cast<std::array<u16, 8>>(out)), testing::Each(0x7FFF));
+}
+
 TEST_P(GpuLaunch, KeepsOverlapsBetweenBuffersOfAnyType) {
     const Kernel kernel = kernel_of(R"(
 kernel k(whole: mut [u32], part: mut [u8], seen: [u32]) {

@@ -108,7 +108,7 @@ TEST(GpuSource, HasOneBarrierForACpu) {
         around("for i in 0..n { if x[i] > 0 { out[UNIT_POS] = plane_sum(x[UNIT_POS]); sync_cube(); } }");
     const std::string text =
         gpu::emit(kernel.ir(),
-                  {.language = gpu::Language::OpenCl, .specialisation = {.dim = 64}, .has_one_barrier = true})
+                  {.language = gpu::Language::OpenCl, .specialisation = {.dim = 64}, .is_cpu = true})
             .text;
     EXPECT_EQ(text.find("barrier("), text.rfind("meet: barrier(") + std::strlen("meet: "));
 }
