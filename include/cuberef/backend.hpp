@@ -14,6 +14,8 @@ struct Job {
     Dim3 cubes, dim;
     /// In the parameters' order. A scalar's holds one element, and a tensor's has its metadata.
     std::vector<RawBuffer> inputs;
+    /// A backend that has a timeout waits no longer than this, either.
+    std::chrono::duration<double> patience = std::chrono::duration<double>::max();
 
     /// Throws `InputError` if the launch block leaves something out.
     static Job from(const Program& program);

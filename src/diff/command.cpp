@@ -90,7 +90,7 @@ public:
         const JobText printed = print(job);
         const TemporaryFolder folder;
         write_request(job, printed, folder.path());
-        const ShellOutcome outcome = run(folder.path());
+        const ShellOutcome outcome = run(folder.path(), job.patience);
         try {
             for (std::size_t i = 0; i < job.inputs.size(); ++i)
                 if (job.kernel.parameters()[i].is_mutable)
@@ -164,9 +164,9 @@ private:
     }
 
     /// Returns only if the command says that it has succeeded.
-    ShellOutcome run(const fs::path& folder) {
+    ShellOutcome run(const fs::path& folder, Seconds patience) {
         const bool is_first = std::exchange(is_untried_, false);
-        ShellOutcome outcome = run_in_shell(command_, folder, options_.timeout);
+        ShellOutcome outcome = run_in_shell(command_, folder, std::min(options_.timeout, patience));
         const int status = outcome.status;
         if (status == 0) return outcome;
         if (status == unsupported_status)

@@ -180,7 +180,7 @@ private:
         std::string lack;
         supervised([&] {
             Channel& channel = channel_.value();
-            channel.set_deadline(Deadline(timeout_));
+            channel.set_deadline(Deadline(std::min(timeout_, job.patience)));
             channel.put(request);
             channel.put(sent_ && &sent_->ir() == &job.kernel.ir() ? "" : text::print(job.kernel.ir()));
             sent_ = job.kernel;

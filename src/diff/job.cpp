@@ -172,7 +172,7 @@ Job Job::copy() const {
     buffers.reserve(inputs.size());
     for (const RawBuffer& input : inputs)
         buffers.push_back(as_buffer(input));
-    return {kernel, cubes, dim, duplicate_all(buffers)};
+    return {kernel, cubes, dim, duplicate_all(buffers), patience};
 }
 
 std::vector<Argument> Job::arguments() const {

@@ -13,8 +13,16 @@ namespace {
 
 using ir::Opcode;
 
-/// Each costs a whole timeout.
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+/// Each costs seconds.
 constexpr unsigned most_hangs = 12;
+
+/// On a faulty backend a smaller kernel may never end. It is stopped long after the whole one had.
+Seconds patience_after(Seconds whole_kernel) {
+    return Seconds(3) + 10 * whole_kernel;
+}
 
 /// How a comparison came out.
 struct Result {
@@ -70,7 +78,9 @@ public:
 
     Outcome run() {
         Sample sample = sample_of(number_, options_);
+        const Clock::time_point start = Clock::now();
         Result result = compare(sample.job(), sample.geometry.plane);
+        patience_ = patience_after(Clock::now() - start);
         Outcome outcome{result.verdict};
         if (result.verdict == Verdict::Unsupported)
             outcome.lack = std::move(result.report);
@@ -104,7 +114,9 @@ private:
 
     /// As `cuberef diff` will see it.
     Result compare_as_text(const Sample& sample) const {
-        return compare(Job::from(Program::parse(to_text(sample), "kernel")), sample.geometry.plane);
+        Job job = Job::from(Program::parse(to_text(sample), "kernel"));
+        job.patience = patience_;
+        return compare(job, sample.geometry.plane);
     }
 
     Reproducer reproduce(Sample sample, Result result) const {
@@ -154,6 +166,7 @@ private:
     const CaseOptions& options_;
     const std::atomic<bool>& stop_;
     const bool specialises_;
+    Seconds patience_{};
 };
 
 } // namespace

@@ -1,5 +1,7 @@
 #include "jit/code.hpp"
 
+#include <cuberef/error.hpp>
+
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/MDBuilder.h>
@@ -136,6 +138,8 @@ llvm::Value* Code::slice(llvm::Value* vector, u32 first, u32 lanes) {
 
 LlvmValues Code::recut(llvm::ArrayRef<llvm::Value*> vectors, u32 lanes) {
     const u32 each = lanes_of(vectors[0]);
+    if (std::max(each, lanes) % std::min(each, lanes) != 0)
+        throw InternalError("internal error: the JIT cannot cut these vectors evenly");
     LlvmValues result;
     for (u32 first = 0; first < each * vectors.size(); first += lanes)
         result.push_back(lanes <= each ? slice(vectors[first / each], first % each, lanes)

@@ -174,10 +174,11 @@ private:
                                     next->first == first->first + static_cast<i64>(run.size());
                  ++next)
                 run.push_back(next->second);
-            // Other counts transpose well only if the rows lie end to end. Cutting them out of vectors also
-            // makes LLVM 22 pick wrong bytes.
+            // Rows of other sizes than a power of two transpose well only if they lie end to end. Cutting
+            // them out of vectors also makes LLVM 22 pick wrong bytes.
             const bool is_dense = shapes_[op.operands[0]].stride_over(widest_vector) == run.size();
-            if (!is_dense || run.size() > most_copies) run.resize(std::bit_floor(run.size()));
+            if (!is_dense || run.size() > most_copies)
+                run.resize(std::has_single_bit(op.type.bytes()) ? std::bit_floor(run.size()) : 1);
             if (run.size() > 1) merge(run);
             std::advance(first, std::max<std::size_t>(run.size(), 1));
         }

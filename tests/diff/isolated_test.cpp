@@ -65,6 +65,13 @@ TEST(Isolated, StopsAWorkerThatHangs) {
     EXPECT_EQ(diff(job_in(hang), *backend).failure, Failure::Hang);
 }
 
+TEST(Isolated, WaitsNoLongerThanTheJobAsks) {
+    Job job = job_in(hang);
+    job.patience = std::chrono::milliseconds(50);
+    EXPECT_THAT(diff(job, *isolated(moody)).message, HasSubstr("no results in 0.05 s"));
+    EXPECT_THAT(diff(job, *command_backend("sleep 100; true")).message, HasSubstr("no results in 0.05 s"));
+}
+
 TEST(Isolated, CarriesLargeAndSharedBuffersBothWays) {
     const auto backend = open_backend("interp");
     std::vector<f32> data(1 << 18, 2);

@@ -32,34 +32,44 @@ public:
     const u32 height = dim.y * cubes.y;
     const u32 record = one_of<u32>({1, 2, 3, 4, 6, 9, 16});
     const Scalar element = one_of({Scalar::U32, Scalar::U32, Scalar::U8, Scalar::U16, Scalar::U64});
+    const u32 lanes = one_of<u32>({1, 1, 1, 1, 2, 3, 3, 4, 6});
 
     std::string text() const {
+        const std::string line = to_string(Type(element, lanes));
         std::string loads;
-        for (u32 i = 0; i < neighbours_; ++i)
-            loads += fmt::format("sum = sum * 31 + input[({} + {}) as u32] as u32; ", index_.text, i);
+        for (u32 i = 0; i < neighbours_; ++i) {
+            loads += fmt::format("let v = input[({} + {}) as u32]; ", index_.text, i);
+            for (u32 lane = 0; lane < lanes; ++lane)
+                loads += fmt::format("sum = sum * 31 + {} as u32; ",
+                                     lanes == 1 ? "v" : fmt::format("v[{}]", lane));
+        }
         std::string stores;
-        for (u32 i = first_field_; i < record; ++i)
-            stores += fmt::format("out[id * {} + {}] = (sum + {}) as {}; ", record, i, i, to_string(element));
+        for (u32 i = first_field_; i < record; ++i) {
+            std::string values;
+            for (u32 lane = 0; lane < lanes; ++lane)
+                values += fmt::format("{}(sum + {}) as {}", lane > 0 ? ", " : "", i * lanes + lane,
+                                      to_string(element));
+            stores += fmt::format("out[id * {} + {}] = {}({}); ", record, i, lanes == 1 ? "" : line, values);
+        }
         return fmt::format("kernel k(w: {0}, h: {0}, input: [{1}], out: mut [{1}]) {{\n"
                            "let x = ABSOLUTE_POS_X as {0}; let y = ABSOLUTE_POS_Y as {0}; let mut sum = 1;\n"
                            "let id = ABSOLUTE_POS_Y * CUBE_COUNT_X * CUBE_DIM_X + ABSOLUTE_POS_X;\n"
                            "if {2} {{ for k in {3}..{4} step {5} {{ {6} }} {7} }} }}",
-                           type(), to_string(element), condition_.text, start_.text, end_.text, step_, loads,
-                           stores);
+                           type(), line, condition_.text, start_.text, end_.text, step_, loads, stores);
     }
 
-    /// Calls `store` with each index and value, given what `load` reads.
-    void run(const std::function<u32(u32)>& load, const std::function<void(u32, u32)>& store) const {
+    /// Calls `store` with each index and value, given what `load` reads. Both count in scalars.
+    void run(const std::function<u32(u64)>& load, const std::function<void(u32, u32)>& store) const {
         for (u32 id = 0; id < dim.volume() * cubes.volume(); ++id) {
             Place at{id % (dim.x * cubes.x), id / (dim.x * cubes.x), 0};
             if (condition_.value(at) == 0) continue;
             u32 sum = 1;
             const u32 end = end_.value(at);
             for (at.k = start_.value(at); less(at.k, end); at.k += step_)
-                for (u32 i = 0; i < neighbours_; ++i)
-                    sum = sum * 31 + load(index_.value(at) + i);
-            for (u32 i = first_field_; i < record; ++i)
-                store(id * record + i, sum + i);
+                for (u32 i = 0; i < neighbours_ * lanes; ++i)
+                    sum = sum * 31 + load(u64{index_.value(at) + i / lanes} * lanes + i % lanes);
+            for (u32 i = first_field_ * lanes; i < record * lanes; ++i)
+                store(id * record * lanes + i, sum + i);
         }
     }
 
@@ -153,19 +163,20 @@ private:
 template <class Element>
 void check(const RandomKernel& random, u32 shortfall) {
     constexpr u32 margin = 4096;
-    constexpr u32 longest = 1 << 20;
-    u32 length = 1;
-    random.run([&](u32 index) { return length = index < longest ? std::max(length, index + 1) : length; },
+    const u64 longest = random.lanes << 20;
+    u64 length = random.lanes;
+    random.run([&](u64 index) { return length = index < longest ? std::max(length, index + 1) : length; },
                [](u32, u32) {});
-    length -= shortfall;
+    length -= shortfall * random.lanes;
     std::vector<Element> memory(length + 2 * margin);
     for (std::size_t i = 0; i < memory.size(); ++i)
         memory[i] = static_cast<Element>(i * 2654435761 >> 7 | 1);
     const std::span<const Element> input(memory.data() + margin, length);
 
-    const std::size_t outputs = random.dim.volume() * random.cubes.volume() * random.record - shortfall;
+    const std::size_t outputs =
+        (random.dim.volume() * random.cubes.volume() * random.record - shortfall) * random.lanes;
     std::vector<Element> expected(outputs + margin);
-    random.run([&](u32 index) { return index < length ? static_cast<u32>(input[index]) : 0; },
+    random.run([&](u64 index) { return index < length ? static_cast<u32>(input[index]) : 0; },
                [&](u32 index, u32 value) {
                    if (index < outputs) expected[index] = static_cast<Element>(value);
                });

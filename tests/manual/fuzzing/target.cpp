@@ -1,0 +1,1 @@
+#include "fuzzing_1.inc"
