@@ -29,8 +29,8 @@ struct Text {
     template <class T>
     T number(std::string_view wanted = "a whole number") const {
         T value{};
-        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-        if (error != std::errc() || end != text.data() + text.size()) reject(wanted);
+        const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+        if (error != std::errc() || end != text.end()) reject(wanted);
         return value;
     }
 

@@ -150,7 +150,8 @@ Argument TensorArguments::borrow(const Parameter& parameter, const DLTensor& ten
     const u64 count = axes.span * lanes;
 
     if (!parameter.is_buffer) {
-        if (count != 1 || !axes.is_packed) throw Unusable{"is a scalar, so its tensor must have one element"};
+        if (count != 1 || first == nullptr || !axes.is_packed)
+            throw Unusable{"is a scalar, so its tensor must have one element"};
         return Argument::scalar(scalar, first);
     }
     const Argument memory(scalar, first, count, true);

@@ -99,12 +99,13 @@ void Ledger::note(u32& list, const Access& access) {
     for (u32* link = &list; *link != 0;) {
         Record& record = records_[*link];
         const bool is_alike = record.probe == fresh.probe && record.first_unit == fresh.first_unit;
+        if (is_alike) record.lanes &= ~fresh.lanes;
         if (is_alike && record.when == fresh.when) {
             record.lanes |= fresh.lanes;
             record.value = fresh.value;
             if (record.is_sole) return;
             is_noted = true;
-        } else if (is_settled(record, access.shared) || (is_alike && (record.lanes &= ~fresh.lanes) == 0)) {
+        } else if (is_settled(record, access.shared) || (is_alike && record.lanes == 0)) {
             drop(*link);
             continue;
         }

@@ -21,7 +21,7 @@ u32* zeroed_cells(u64 count) {
             fmt::format("error: out of memory for the checker's {} bytes", count * sizeof(u32)));
     const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(cells) % huge_page;
     if (count * sizeof(u32) >= skipped + huge_page)
-        madvise(cells + skipped / sizeof(u32), count * sizeof(u32) - skipped, MADV_HUGEPAGE);
+        madvise(reinterpret_cast<std::byte*>(cells) + skipped, count * sizeof(u32) - skipped, MADV_HUGEPAGE);
     return cells;
 }
 

@@ -66,8 +66,12 @@ int respond(int count, const char* const* words) {
 } // namespace
 } // namespace cuberef::cli
 
-int main(int count, char** words) {
+int main(int count, char** words) try {
     // Past a file size limit a write then fails, and its file is removed; the signal would leave it.
     std::signal(SIGXFSZ, SIG_IGN);
     return cuberef::cli::respond(count, words);
+} catch (const std::exception& error) {
+    // Reporting a failure has failed too.
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return cuberef::cli::launch_failed;
 }

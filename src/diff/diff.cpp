@@ -141,8 +141,8 @@ private:
         const DiffReport::Element before = report_.first.value();
         if (!point_at_first(Mark::Wrong))
             report_.verdict = Verdict::Allowed;
-        else if (report_.first->buffer == before.buffer &&
-                 report_.first->mismatch.index == before.mismatch.index)
+        else if (const DiffReport::Element& now = report_.first.value();
+                 now.buffer == before.buffer && now.mismatch.index == before.mismatch.index)
             report_.first = before;
         else
             run_checker();

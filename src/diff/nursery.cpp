@@ -19,7 +19,7 @@ public:
     Envelope& operator=(const Envelope&) = delete;
 
     long send(const Descriptor& socket, int enclosed) {
-        cmsghdr& header = *CMSG_FIRSTHDR(&message_);
+        cmsghdr& header = *static_cast<cmsghdr*>(message_.msg_control);
         header.cmsg_len = CMSG_LEN(sizeof enclosed);
         header.cmsg_level = SOL_SOCKET;
         header.cmsg_type = SCM_RIGHTS;

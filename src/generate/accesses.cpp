@@ -1,5 +1,6 @@
-// Each store to a buffer has that buffer to itself, and an index that no other unit has. A shared array is
+// Each store or record has a buffer to itself, and an index that no other unit has. A shared array is
 // written everywhere between two barriers, and only read outside them.
+#include "generate/contents.hpp"
 #include "generate/generator.hpp"
 
 #include <algorithm>
@@ -13,6 +14,7 @@ using ir::Space;
 /// Makes a value visible in a buffer.
 void Generator::observe(Term value) {
     if (value.scalar() == Scalar::Bool && !choose_.one_in(4)) value = value.cast(Scalar::U32);
+    if (value.value().type.bytes() <= 32 && choose_.one_in(10)) return observe_in_record(value);
     const Own own = spread(own_in_launch());
     const u32 length = own.count + 3 - std::min(choose_.one_in(3) ? choose_.below(7) : 3, own.count);
     const Array array = viewed(add_output(value.value().type, length));
@@ -25,6 +27,23 @@ void Generator::observe(Term value) {
                    .type = array.type,
                    .target = array.memory,
                    .operands = {own.index, lane, apply(Opcode::Extract, {value, number(1)})}});
+}
+
+/// A unit copies neighbouring fields, which an engine may move at once, and adds the value as one more.
+void Generator::observe_in_record(Term value) {
+    const Type type = value.value().type;
+    const u32 fields = choose_.among({2U, 2U, 3U, 4U, 5U, 8U});
+    const u32 pitch = fields + choose_.among({0U, 0U, 1U, fields});
+    const Own own = own_in_launch();
+    const u32 length = own.count * pitch;
+    const Array from = add_input(type, any_contents(choose_, type.scalar, length * type.lanes));
+    const Array to = add_output(type, length);
+    const Term first = own.index * pitch;
+    const u32 shown = choose_.below(fields);
+    for (u32 field = 0; field < fields; ++field) {
+        const Term moved = field == shown ? value : load(from, first + (fields - 1 - field));
+        store(to, first + field, moved);
+    }
 }
 
 /// One unit writes for its whole cube.

@@ -155,6 +155,7 @@ private:
 
     // accesses.cpp: writes, and the barriers that keep them apart from reads
     void observe(Term value);
+    void observe_in_record(Term value);
     void cube_result();
     void local_array();
     bool may_sync(Flow needed);

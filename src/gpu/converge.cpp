@@ -64,7 +64,8 @@ private:
         for (auto next = region.ops.begin(); next != region.ops.end(); ++next) {
             const auto special = std::find_if(next, region.ops.end(), is_special);
             ordinary({next, special}, on);
-            if ((next = special) == region.ops.end()) break;
+            next = special;
+            if (next == region.ops.end()) break;
             builder().set_location(next->location);
             if (next->code == Opcode::BreakIf && loop != nullptr)
                 on = leave(*next, on, *loop);

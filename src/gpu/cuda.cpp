@@ -49,13 +49,13 @@ public:
         const std::string code = nvrtc_->compile(source);
         void* module = nullptr;
         call("cuModuleLoadData", &module, code.data());
-        const Handle owner = owned(module, "cuModuleUnload");
+        Handle owner = owned(module, "cuModuleUnload");
         void* function = nullptr;
         call("cuModuleGetFunction", &function, module, source.entry.c_str());
         if (source.shared_is_dynamic)
             call("cuFuncSetAttribute", function, max_dynamic_shared_size_bytes,
                  static_cast<int>(source.shared_bytes));
-        return {owner, function};
+        return {std::move(owner), function};
     }
 
     Handle allocate(u64 bytes) override {

@@ -144,7 +144,7 @@ std::vector<std::string> Memories::write(const ir::Op& op, const Code& index, u3
 
 Code Memories::cell(const ir::Op& op, const Code& index) const {
     const Array& array = arrays_[op.target];
-    const Code address = unary("&", word(op, index, 0));
+    Code address = unary("&", word(op, index, 0));
     if (array.word == op.type.scalar) return address;
     return unary(fmt::format("({}{}*)", qualifier(target_.language, array.space), to_string(op.type)),
                  address);

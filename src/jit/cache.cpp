@@ -102,8 +102,10 @@ void make_room(const fs::path& shelf, std::uintmax_t wanted) {
             files.emplace_back(file->last_write_time(gone), size, file->path());
     }
     std::ranges::sort(files, std::greater());
-    for (const auto& [time, size, path] : files)
-        if ((wanted += size) > shelf_bytes) fs::remove(path, error);
+    for (const auto& [time, size, path] : files) {
+        wanted += size;
+        if (wanted > shelf_bytes) fs::remove(path, error);
+    }
 }
 
 } // namespace

@@ -138,8 +138,8 @@ llvm::MDNode* Cube::slot_tag(Slot slot) {
 
 void Cube::note_emitted(std::size_t vectors) {
     constexpr std::size_t most = 512;
-    if ((emitted_since_poll_ += vectors) > most)
-        poll(open_loops.empty() ? ir::Location{} : open_loops.back());
+    emitted_since_poll_ += vectors;
+    if (emitted_since_poll_ > most) poll(open_loops.empty() ? ir::Location{} : open_loops.back());
 }
 
 void Cube::poll(ir::Location loop) {

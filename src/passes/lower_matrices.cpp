@@ -30,6 +30,7 @@ Term scaled(Term index, Term factor) {
 /// loaded.
 std::vector<bool> only_multiplied(const Kernel& kernel, const Region& body) {
     std::vector<bool> found;
+    found.reserve(kernel.fragments.size());
     for (const Fragment& fragment : kernel.fragments)
         found.push_back(fragment.element == Scalar::F16 || fragment.element == Scalar::BF16);
     walk(body, [&](const Op& op) {

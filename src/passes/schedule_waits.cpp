@@ -126,6 +126,7 @@ private:
             });
         builder().statement(Opcode::SyncCube);
         std::vector<Term> results;
+        results.reserve(vote_count);
         for (u32 i = 0; i < vote_count; ++i)
             results.push_back(equal(load(votes, row + i), round));
         builder().set(round_, round + 1);

@@ -73,7 +73,11 @@ private:
             known = needed_.size() + reads_.size();
             trace(loop, true);
         }
-        std::ranges::stable_partition(reads_, [](const Op* read) { return is_atomic(read->code); });
+        std::vector<const Op*> atomics, plain;
+        for (const Op* read : reads_)
+            (is_atomic(read->code) ? atomics : plain).push_back(read);
+        reads_ = std::move(atomics);
+        reads_.insert(reads_.end(), plain.begin(), plain.end());
     }
 
     /// Returns whether `op` matters to the slice.

@@ -92,6 +92,10 @@ int room_for_workers(int wanted) {
 } // namespace
 
 struct Workers::Arena {
+    Arena(unsigned threads, bool is_shared)
+        : tasks(is_shared ? tbb::task_arena(tbb::task_arena::attach{})
+                          : tbb::task_arena(static_cast<int>(threads))) {}
+
     u32 run(const engine::Executable& code, const engine::Frame& frame, u64 first, u64 last) {
         if (process_with_workers.load(std::memory_order_relaxed) == 0) process_with_workers = getpid();
         if (!tasks.is_active()) tasks.initialize(1 + room_for_workers(tasks.max_concurrency() - 1));
@@ -127,8 +131,7 @@ unsigned Workers::threads_of_this_arena() {
 
 Workers::Workers(unsigned threads, bool shares_arena) : shares_arena_(shares_arena) {
     if (threads == 1 || has_lost_workers()) return;
-    arena_.reset(new Arena{shares_arena ? tbb::task_arena(tbb::task_arena::attach{})
-                                        : tbb::task_arena(static_cast<int>(threads))});
+    arena_ = std::make_unique<Arena>(threads, shares_arena);
     if (shares_arena)
         arena_->tasks.initialize();
     else if (threads > cores())

@@ -155,9 +155,9 @@ TEST_P(TensorMaps, WideIm2colStaysInOneRowOfEachImage) {
                                            .channels = 2,
                                            .pixels = 6,
                                            .swizzle = Swizzle::B64}});
-    std::vector<u64> firsts;
-    for (std::size_t pixel = 0; pixel < 6; ++pixel)
-        firsts.push_back(tile[pixel * 8 + pixel / 2 * 2]);
+    std::vector<u64> firsts(6);
+    for (std::size_t pixel = 0; pixel < firsts.size(); ++pixel)
+        firsts[pixel] = tile[pixel * 8 + pixel / 2 * 2];
     EXPECT_THAT(firsts, ElementsAre(8, 10, 0, 18, 20, 22));
 }
 

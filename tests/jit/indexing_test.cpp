@@ -120,7 +120,7 @@ private:
 
     /// A neighbour's position, treated somehow at the edges.
     Expression along(const Expression& position, const Expression& size) {
-        const Expression moved = random_() % 4 == 0 ? apply("+", position, k_) : near(position);
+        Expression moved = random_() % 4 == 0 ? apply("+", position, k_) : near(position);
         switch (random_() % 6) {
         case 0: return apply("min", apply("max", moved, number(0)), apply("-", size, number(1)));
         case 1: return apply("%", apply("+", moved, size), size);
@@ -136,9 +136,9 @@ private:
 
     Expression index() {
         const Expression row = apply("*", along(y_, h_), w_);
-        const Expression place = apply("+", row, along(x_, w_));
+        Expression place = apply("+", row, along(x_, w_));
         if (random_() % 2 == 0) return place;
-        const Expression first =
+        Expression first =
             apply("*", random_() % 2 == 0 ? x_ : place, number(one_of({2, 3, 4, 8, 33, 40})));
         return random_() % 3 == 0 ? first : apply("+", first, random_() % 2 == 0 ? k_ : y_);
     }

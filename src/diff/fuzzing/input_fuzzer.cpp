@@ -35,7 +35,7 @@ DeviceOptions checking(DeviceOptions options) {
     return options;
 }
 
-const Job& runnable(const Job& job, const Device& device) {
+Job runnable(Job job, const Device& device) {
     device.prepare(job.kernel, job.cubes, job.dim, job.arguments());
     // It refuses a job that no reproducer could hold.
     job.text();
