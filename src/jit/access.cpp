@@ -41,6 +41,14 @@ llvm::Value* Access::guarded(llvm::Value* active) const {
     return op.guarded ? code.both(active, in_range(gang.vector(index(), part))) : active;
 }
 
+llvm::Value* Access::holds(const Window& window, u32 span) const {
+    llvm::Value* first = code.CreateZExt(gang.summed(window.start), code.getInt64Ty());
+    llvm::Value* length = code.CreateUDiv(array_.bytes, code.getInt64(op.type.bytes()));
+    llvm::Value* starts =
+        code.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, length, code.getInt64(span - 1));
+    return code.CreateICmpULT(first, starts);
+}
+
 /// Whether every index that is in range, and its byte offset, is below 2^30.
 bool Access::has_short_offsets() const {
     static_assert(ir::limits::array_bytes <= u64{1} << 30);
@@ -265,12 +273,15 @@ llvm::Instruction* Access::tagged(llvm::Instruction* instruction) const {
     return instruction;
 }
 
+llvm::Value* Access::spread(llvm::Value* mask) const {
+    return code.shuffle(mask, Code::lanes_of(mask) * lanes,
+                        [&](u32 i) { return static_cast<int>(i / lanes); });
+}
+
 LlvmValues Access::with_window_mask(llvm::Value* mask,
                                     llvm::function_ref<LlvmValues(llvm::Value*)> access) const {
     const u32 count = Code::lanes_of(mask) * lanes;
-    const auto masked = [&] {
-        return access(code.shuffle(mask, count, [&](u32 i) { return static_cast<int>(i / lanes); }));
-    };
+    const auto masked = [&] { return access(spread(mask)); };
     // Spreading a mask over lines costs more than testing it, and so does any masked access before AVX-512.
     if (lanes == 1 && code.target().avx512) return masked();
     const auto whole = [&] {

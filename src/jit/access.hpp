@@ -41,6 +41,9 @@ public:
     /// Those of `active` whose index is in range.
     llvm::Value* guarded(llvm::Value* active) const;
 
+    /// Whether `span` elements from the window's start on are all in range.
+    llvm::Value* holds(const Window& window, u32 span) const;
+
     /// Right whenever any of the `span` elements from `index` on is in range.
     llvm::Value* address(Biased index, u32 span = 1, u32 lane = 0) const;
     /// A vector of pointers, right for the units that are in range.
@@ -58,6 +61,8 @@ public:
     /// to hold the elements of all `active` units. Without `any_order` they must follow each other.
     std::pair<Window, llvm::Value*> guess_window(llvm::Value* active, bool any_order) const;
 
+    /// From a mask of elements to one of their scalars.
+    llvm::Value* spread(llvm::Value* mask) const;
     /// Emits `access` with a mask for each scalar of a window, given one for each of its elements.
     LlvmValues with_window_mask(llvm::Value* mask, llvm::function_ref<LlvmValues(llvm::Value*)> access) const;
     /// Calls `act` with a unit's number and its operands as scalars, for each active unit that is in range,

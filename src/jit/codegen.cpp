@@ -99,6 +99,8 @@ void generate(llvm::Module& module, const Schedule& schedule, const Target& targ
     const std::string vector_bits = std::to_string(32 * target.lanes);
     function.addFnAttr("prefer-vector-width", vector_bits);
     function.addFnAttr("min-legal-vector-width", vector_bits);
+    // Without a frame pointer, LLVM does not align spilled vectors, and they straddle cache lines.
+    if (schedule.width > 4) function.addFnAttr("frame-pointer", "all");
 
     Code code(function, target);
     Cube cube(code, schedule);

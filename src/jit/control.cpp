@@ -13,20 +13,36 @@ LlvmValues emit_side(Gang& gang, const ir::Op& branch, std::size_t side) {
     return gang.held_as(branch.regions[side].yields, branch.results);
 }
 
-/// Runs one side for the units that take it, and skips it if there are none.
-LlvmValues emit_masked_side(Gang& gang, const ir::Op& branch, std::size_t side) {
-    if (branch.regions[side].ops.empty()) return emit_side(gang, branch, side);
+/// Each unit's results, from those of both sides.
+LlvmValues chosen(Gang& gang, const ir::Op& branch, const LlvmValues& taken, const LlvmValues& other) {
+    const ir::Value condition = branch.operands[0];
+    LlvmValues held;
+    for (const ir::Value result : branch.results)
+        for (const u32 part : gang.leaders(result))
+            held.push_back(gang.code.where(gang.is_scalar(condition) ? gang.scalar(condition, part)
+                                                                     : gang.vector(condition, part),
+                                           taken[held.size()], other[held.size()]));
+    return held;
+}
+
+/// Runs one side for the units that take it, and skips it if there are none. Other units keep what is `held`,
+/// or get anything if that is empty.
+LlvmValues emit_masked_side(Gang& gang, const ir::Op& branch, std::size_t side, const LlvmValues& held) {
     const Mask outer = std::exchange(gang.mask, gang.narrowed(branch.operands[0], side == 0));
+    const auto run = [&] {
+        const LlvmValues own = emit_side(gang, branch, side);
+        if (held.empty()) return own;
+        return side == 0 ? chosen(gang, branch, own, held) : chosen(gang, branch, held, own);
+    };
+    const auto skip = [&] { return held.empty() ? gang.zeros_for(branch.results) : held; };
     // A call spills every vector, which LLVM keeps out of the other path only if that is the likely one.
     const bool calls = llvm::any_of(branch.regions[side].ops,
                                     [](const ir::Op& op) { return info(op.code).tier == ir::Tier::Library; });
-    const auto run = [&] { return emit_side(gang, branch, side); };
-    const auto skip = [&] { return gang.zeros_for(branch.results); };
     llvm::Value* any = gang.any_active(gang.mask);
-    LlvmValues held = calls ? gang.code.choose(gang.code.CreateNot(any), skip, run, true)
-                            : gang.code.choose(any, run, skip);
+    LlvmValues results = calls ? gang.code.choose(gang.code.CreateNot(any), skip, run, true)
+                               : gang.code.choose(any, run, skip);
     gang.mask = outer;
-    return held;
+    return results;
 }
 
 /// Values that reach a block by several edges.
@@ -152,18 +168,14 @@ void emit_branch(Gang& gang, const ir::Op& op) {
                                            gang.scalar(condition, 0), [&] { return emit_side(gang, op, 0); },
                                            [&] { return emit_side(gang, op, 1); }));
     }
-    LlvmValues held = emit_masked_side(gang, op, 0);
-    const LlvmValues other = emit_masked_side(gang, op, 1);
-    std::size_t next = 0;
-    for (const ir::Value result : op.results) {
-        for (const u32 part : gang.leaders(result)) {
-            llvm::Value* taken =
-                gang.is_scalar(condition) ? gang.scalar(condition, part) : gang.vector(condition, part);
-            held[next] = gang.code.where(taken, held[next], other[next]);
-            ++next;
-        }
-    }
-    gang.define(op.results, held);
+    // A side without ops goes first, so that nothing is blended where the other is skipped.
+    const std::size_t first = op.regions[1].ops.empty() ? 1 : 0;
+    const auto after = [&](const LlvmValues& held, std::size_t side) {
+        if (!op.regions[side].ops.empty()) return emit_masked_side(gang, op, side, held);
+        const LlvmValues own = emit_side(gang, op, side);
+        return side == first ? own : chosen(gang, op, own, held);
+    };
+    gang.define(op.results, after(after({}, first), 1 - first));
 }
 
 void emit_loop(Gang& gang, const ir::Op& op) {

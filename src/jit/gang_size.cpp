@@ -44,6 +44,10 @@ public:
             for (std::size_t i = first_use; i < uses_.size(); ++i)
                 if (Life& life = lives_[uses_[i]]; life.first < start || life.reloaded)
                     life = {std::min(life.first, start), now_, life.registers};
+        if (op.code == Opcode::Loop)
+            carried_ =
+                std::max<u32>(carried_, std::ranges::count_if(op.regions[0].arguments,
+                                                              [&](Value value) { return is_vector(value); }));
         define(op.results);
     }
 
@@ -61,6 +65,8 @@ public:
     }
 
     std::size_t vector_ops() const { return size_; }
+    /// The most vectors that one loop carries.
+    u32 carried() const { return carried_; }
 
 private:
     struct Life {
@@ -93,6 +99,7 @@ private:
     const passes::Shapes& shapes_;
     u32 width_;
     u32 now_ = 0;
+    u32 carried_ = 0;
     std::size_t size_ = 0;
     std::unordered_map<u32, Life> lives_;
     std::vector<u32> uses_;
@@ -144,8 +151,14 @@ u32 choose_parts(const passes::Lowered& lowered, const passes::Shapes& shapes, c
             if (const auto columns = columns_in(*op, shapes[op->operands[0]], width, 2 * most_parts))
                 most = std::max(most, std::min(columns->count, 4U) * columns->distance);
     if (!ops.empty() && is_versioned(*ops.back())) most = std::min(most, most_parts);
-    while (width > 1 && parts < most && vectors % (2 * parts) == 0 &&
-           2 * parts * registers <= target.registers && 2 * parts * pressure.vector_ops() <= vector_op_budget)
+    const auto fits = [&](u32 count) {
+        // With few registers, spills cost less than waiting on one chain of results, unless a loop carries
+        // them.
+        const bool may_spill = target.registers < 32 && count * pressure.carried() < target.registers;
+        return count * registers <= (may_spill ? 3 : 1) * target.registers;
+    };
+    while (width > 1 && parts < most && vectors % (2 * parts) == 0 && fits(2 * parts) &&
+           2 * parts * pressure.vector_ops() <= vector_op_budget)
         parts *= 2;
     return parts;
 }

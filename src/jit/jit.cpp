@@ -4,6 +4,7 @@
 #include "jit/loader.hpp"
 #include "jit/machine.hpp"
 #include "passes/native_halves.hpp"
+#include "passes/split_loops.hpp"
 
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
@@ -14,6 +15,7 @@ namespace {
 
 passes::Lowered tuned(const passes::Lowered& source, const Target& target) {
     passes::Lowered lowered = passes::for_vectors(source, target.lanes);
+    passes::split_loops(lowered, target.lanes, target.registers);
     if (target.converts_halves) passes::find_half_conversions(lowered.kernel);
     return lowered;
 }

@@ -80,9 +80,18 @@ private:
         llvm::Type* type = Code::vector_of(at_.lane_type, span * at_.lanes);
         llvm::Value* address = at_.address(window.start, window.span);
         prefetch_later(at_, window, address);
-        llvm::Value* elements = at_.with_window_mask(window_mask(window, span), [&](llvm::Value* mask) {
-            return LlvmValues{at_.load(type, address, mask)};
-        })[0];
+        const auto whole = [&] { return LlvmValues{at_.load(type, address)}; };
+        const auto masked = [&](llvm::Value* mask) { return LlvmValues{at_.load(type, address, mask)}; };
+        const auto with_mask = [&] { return masked(at_.spread(window_mask(window, span))); };
+        llvm::Value* elements = nullptr;
+        if (code_.target().avx512)
+            elements = at_.with_window_mask(window_mask(window, span), masked)[0];
+        else if (!at_.op.guarded && llvm::isa<llvm::Constant>(active_) && window.is_tight &&
+                 window.span == span &&
+                 (Code::is_full(active_) || (window.is_plain() && window.order == nullptr)))
+            elements = with_mask()[0]; // Its mask is a constant.
+        else                           // Masks are slow here, and a scalar test is easy to predict.
+            elements = code_.choose(at_.holds(window, span), whole, with_mask, true)[0];
         LlvmValues values;
         for (u32 lane = 0; lane < at_.lanes; ++lane) {
             values.push_back(widened(code_.shuffle(elements, gang_.width, [&](u32 unit) {

@@ -2,6 +2,7 @@
 
 #include "jit/checked.hpp"
 #include "jit/setup.hpp"
+#include "jit/wide_masks.hpp"
 
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -158,6 +159,7 @@ void Machine::optimise(llvm::Module& module) const {
     llvm::ModulePassManager passes;
     checked(builder.parsePassPipeline(passes, pipeline));
     passes.run(module, modules);
+    if (target_.avx2 && !target_.avx512) widen_masks(*module.begin(), target_.lanes);
 }
 
 std::string Machine::emit(llvm::Module& module, bool assembly) const {

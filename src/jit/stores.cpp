@@ -91,6 +91,8 @@ private:
         mask = code_.shuffle(mask, owners.size(), [&](u32 i) { return owners[i]; });
         llvm::Value* address = at_.address(window.start, window.span);
         prefetch_later(at_, window, address);
+        if (is_own() && !code_.target().avx512 && !llvm::isa<llvm::Constant>(mask))
+            return blend_in(window, owners.size(), elements, address, at_.spread(mask));
         const auto cached = [&] {
             at_.with_window_mask(mask, [&](llvm::Value* wanted) {
                 at_.store(elements, address, wanted);
@@ -109,6 +111,21 @@ private:
         llvm::Value* aligned = code_.CreateIsNull(
             code_.CreateAnd(code_.CreatePtrToInt(address, code_.getInt64Ty()), vector_bytes - 1));
         code_.either(code_.both(aligned, code_.all(mask)), streamed, cached, true);
+    }
+
+    /// No other thread can reach it.
+    bool is_own() const { return gang_.cube.kernel().memories[at_.op.target].space == ir::Space::Shared; }
+
+    /// A masked store is slow before AVX-512, so the other elements are written back as they were.
+    void blend_in(const Window& window, u32 span, llvm::Value* elements, llvm::Value* address,
+                  llvm::Value* mask) {
+        const auto inside = [&] {
+            // Volatile, or LLVM makes a masked store of it again.
+            llvm::Value* old =
+                at_.tagged(code_.CreateAlignedLoad(elements->getType(), address, at_.alignment, true));
+            at_.store(code_.CreateSelect(mask, elements, old), address);
+        };
+        code_.either(at_.holds(window, span), inside, [&] { at_.store(elements, address, mask); }, true);
     }
 
     void scatter() {

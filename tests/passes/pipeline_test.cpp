@@ -1,4 +1,5 @@
 // What the whole pipeline leaves for the engines.
+#include "passes/split_loops.hpp"
 #include "passes/staged.hpp"
 
 #include "passes/defer_atomics.hpp"
@@ -134,6 +135,25 @@ TEST(Pipeline, LeavesValidCodeAfterEveryPassOnEveryBenchmarkKernel) {
         ++kernels;
     }
     EXPECT_GE(kernels, 18U);
+}
+
+std::size_t loops_after_splitting(const std::string& addend, u32 registers) {
+    passes::Lowered result = lowered("local s: [f32; 16]; for i in 0..16 { s[i] = 0.0; }"
+                                     "for k in 0..n { #[unroll] for i in 0..16 {"
+                                     "    s[i] = fma(f[k + i / 4], f[UNIT_POS + k * 64 + i % 4], " +
+                                     addend +
+                                     "); } }"
+                                     "#[unroll] for i in 0..16 { g[UNIT_POS * 16 + i] = s[i]; }");
+    passes::split_loops(result, 8, registers);
+    ir::verify_core(result.kernel);
+    EXPECT_EQ(count(result, ir::Opcode::Fma), 16);
+    return count(result, ir::Opcode::Loop);
+}
+
+TEST(SplitLoops, SplitsOnlyIndependentSumsThatLackRegisters) {
+    EXPECT_EQ(loops_after_splitting("s[i]", 16), 2);
+    EXPECT_EQ(loops_after_splitting("s[i]", 32), 1);
+    EXPECT_EQ(loops_after_splitting("s[(i + 8) % 16]", 16), 1);
 }
 
 } // namespace
