@@ -84,8 +84,8 @@ void time_comparison() {
     fmt::print("comparing f32: {:.1f} GB/s if identical, {:.1f} if each is 1 ULP off; memcmp reads {:.1f}\n",
                speed_of([&] { return compare(expected, same).mismatches == 0; }),
                speed_of([&] { return compare(expected, near, {.ulps = 1}).mismatches == 0; }), speed_of([&] {
-                   return std::memcmp(static_cast<const void*>(expected.data()), same.data(),
-                                      count * sizeof(f32)) == 0;
+                   return std::memcmp(std::as_bytes(std::span(expected)).data(),
+                                      std::as_bytes(std::span(same)).data(), count * sizeof(f32)) == 0;
                }));
 }
 

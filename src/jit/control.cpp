@@ -30,7 +30,7 @@ LlvmValues chosen(Gang& gang, const ir::Op& branch, const LlvmValues& taken, con
 LlvmValues emit_masked_side(Gang& gang, const ir::Op& branch, std::size_t side, const LlvmValues& held) {
     const Mask outer = std::exchange(gang.mask, gang.narrowed(branch.operands[0], side == 0));
     const auto run = [&] {
-        const LlvmValues own = emit_side(gang, branch, side);
+        LlvmValues own = emit_side(gang, branch, side);
         if (held.empty()) return own;
         return side == 0 ? chosen(gang, branch, own, held) : chosen(gang, branch, held, own);
     };

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 namespace cuberef::passes {
 namespace {
@@ -49,13 +50,13 @@ public:
         if (carried + working_registers <= registers_ || copy_of.size() < 2) return {};
 
         u32 repeated = 0;
-        for (auto op = body.ops.rbegin(); op != body.ops.rend(); ++op) {
+        for (const Op& op : body.ops | std::views::reverse) {
             u64 wanted = 0;
-            for (const Value result : op->results)
+            for (const Value result : op.results)
                 wanted |= needs[result.id()];
-            for (const Value operand : op->operands)
+            for (const Value operand : op.operands)
                 if (!operand.is_constant) needs[operand.id()] |= wanted;
-            if (wanted != 0 && (is_load(op->code) || is_vector(op->results[0])))
+            if (wanted != 0 && (is_load(op.code) || is_vector(op.results[0])))
                 repeated += std::popcount(wanted) - 1;
         }
         const auto is_shared = [&](const auto& sum) {

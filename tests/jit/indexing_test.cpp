@@ -138,8 +138,7 @@ private:
         const Expression row = apply("*", along(y_, h_), w_);
         Expression place = apply("+", row, along(x_, w_));
         if (random_() % 2 == 0) return place;
-        Expression first =
-            apply("*", random_() % 2 == 0 ? x_ : place, number(one_of({2, 3, 4, 8, 33, 40})));
+        Expression first = apply("*", random_() % 2 == 0 ? x_ : place, number(one_of({2, 3, 4, 8, 33, 40})));
         return random_() % 3 == 0 ? first : apply("+", first, random_() % 2 == 0 ? k_ : y_);
     }
 

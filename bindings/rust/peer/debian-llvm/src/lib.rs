@@ -5,6 +5,7 @@ pub mod llvm_sys {
 
     pub fn link() -> Result<(), cc::Error> {
         let wrappers = concat!(env!("CARGO_MANIFEST_DIR"), "/src/native.c");
+        println!("cargo:rerun-if-changed={wrappers}");
         cc::Build::new().file(wrappers).include(format!("{PREFIX}/include")).try_compile("native")?;
         println!("cargo:rustc-link-search=native={PREFIX}/lib\ncargo:rustc-link-lib=dylib=LLVM");
         Ok(())

@@ -13,3 +13,7 @@ LLVMBool LLVM_InitializeNativeAsmParser(void) {
 LLVMBool LLVM_InitializeNativeAsmPrinter(void) {
     return LLVMInitializeNativeAsmPrinter();
 }
+
+LLVMBool LLVM_InitializeNativeDisassembler(void) {
+    return LLVMInitializeNativeDisassembler();
+}
