@@ -168,7 +168,12 @@ const std::vector<PlantedFault>& planted_faults() {
         {"f32 to i32 does not saturate", converts(F32, I32, [](Term x) { return x.cast(I64).cast(I32); })},
         {"f32 to bf16 truncates",
          converts(F32, BF16,
-                  [](Term x) { return (x.reinterpret(U32) & 0xFFFF0000).reinterpret(F32).cast(BF16); })},
+                  [](Term x) {
+                      Builder& builder = x.builder();
+                      const Type type = x.value().type;
+                      const Term bits = x.like(builder.reinterpret(x, Type(U32, type.lanes)));
+                      return x.like(builder.reinterpret(bits & 0xFFFF0000, type)).cast(BF16);
+                  })},
         {"mod_floor truncates", computes(ModFloor, signed_integers, [](X x) { return x[0] % x[1]; })},
         {"i64 mul_hi is unsigned",
          computes(MulHi, {I64},

@@ -55,6 +55,16 @@ TEST(Campaign, APlantedFaultEndsAsAShortCleanFileThatShowsIt) {
     }
 }
 
+TEST(Campaign, EachFaultCanBePlantedInAnyKernel) {
+    for (u64 i = 0; i < 200; ++i) {
+        const Sample sample = seeded(i);
+        for (const bench::PlantedFault& fault : bench::planted_faults()) {
+            ir::Kernel kernel = sample.kernel;
+            EXPECT_NO_THROW(fault.plant(kernel)) << fault.name;
+        }
+    }
+}
+
 TEST(Campaign, AFindingStaysWhereTheFaultNeedsIt) {
     const Tally tally = hunt(fault_named("zero divisor gives 0"), 1, 1, [] { return true; });
     EXPECT_THAT(tally.groups.at(0).reproducer.findings, testing::ElementsAre("undefined-arithmetic"));
