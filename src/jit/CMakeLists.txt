@@ -20,3 +20,5 @@ target_sources(cuberef PRIVATE $<TARGET_OBJECTS:cuberef_jit>)
 # Static, so that its symbols, options and error handlers are not the host's.
 llvm_map_components_to_libnames(llvm_libraries orcjit passes nativecodegen)
 target_link_libraries(cuberef PRIVATE ${llvm_libraries})
+# In an LLVM that newer binutils assembled, ld 2.40 would "relax" a push of an address into a call to it.
+target_link_options(cuberef PRIVATE LINKER:--no-relax)
