@@ -18,6 +18,7 @@ using Seconds = std::chrono::duration<double>;
 
 /// Each costs seconds.
 constexpr unsigned most_hangs = 12;
+constexpr unsigned tries_to_repeat = 8;
 
 /// On a faulty backend a smaller kernel may never end. It is stopped long after the whole one had.
 Seconds patience_after(Seconds whole_kernel) {
@@ -123,21 +124,21 @@ private:
         std::string signature = result.fault;
         if (options_.shrinks) {
             unsigned hangs = 0;
-            bool has_shrunk = false;
             const auto test = [&](const Sample& candidate) {
                 if (stop_ || hangs == most_hangs) return Trial::GiveUp;
                 Result tried = compare_as_text(candidate);
                 hangs += tried.fault == failure_names[static_cast<std::size_t>(Failure::Hang)] ? 1 : 0;
                 if (tried.fault != result.fault) return Trial::Passes;
                 result = std::move(tried);
-                has_shrunk = true;
                 return Trial::Fails;
             };
-            const Sample original = sample;
-            sample = shrink(std::move(sample), test, options_.scope);
-            signature = has_shrunk || test(original) != Trial::Passes
-                            ? signature_of(result.fault, sample.kernel)
-                            : result.fault + " that did not repeat";
+            // Shrinking a failure that does not come again would try every edit, and keep none.
+            bool repeats = false;
+            for (unsigned i = 0; i < tries_to_repeat && !repeats; ++i)
+                repeats = test(sample) == Trial::Fails;
+            if (repeats) sample = shrink(std::move(sample), test, options_.scope);
+            signature =
+                repeats ? signature_of(result.fault, sample.kernel) : result.fault + " that did not repeat";
         } else {
             signature += fmt::format(" in case {}", number_);
         }

@@ -1,3 +1,4 @@
+#include "diff/fakes.hpp"
 #include "generate/inspect.hpp"
 #include "generate/samples.hpp"
 #include "generate/shrink.hpp"
@@ -63,6 +64,19 @@ TEST(Campaign, EachFaultCanBePlantedInAnyKernel) {
             EXPECT_NO_THROW(fault.plant(kernel)) << fault.name;
         }
     }
+}
+
+TEST(Campaign, AFailureThatDoesNotRepeatIsNotShrunk) {
+    std::atomic<unsigned> launches = 0;
+    const auto fail_once = [&](const Job& job) {
+        if (launches++ == 0) throw BackendError(Failure::Hang, "starved");
+        launch_correctly(job);
+    };
+    Backends backends([&](Setting) { return std::make_unique<FakeBackend>(fail_once); }, {0}, 1);
+    Tally tally;
+    run_campaign(tally, backends, {.cases = 1}, [] { return true; });
+    EXPECT_EQ(tally.groups.at(0).reproducer.signature, "hang that did not repeat");
+    EXPECT_EQ(launches, 9);
 }
 
 TEST(Campaign, AFindingStaysWhereTheFaultNeedsIt) {

@@ -103,7 +103,7 @@ protected:
 
 TEST_P(Manual, HasNoDeadLink) {
     ASSERT_FALSE(page.prose.empty());
-    const std::regex link(R"(\]\(([^):#]*)(#([^)]*))?\))");
+    const std::regex link(R"(\]\(([^):# ]*)(#([^)]*))?\))");
     for (const std::string& line : page.prose) {
         for (std::sregex_iterator found(line.begin(), line.end(), link), end; found != end; ++found) {
             const fs::path target =

@@ -1,5 +1,7 @@
 #include "listing.hpp"
 
+#include "passes/lower_places.hpp"
+
 #include <bit>
 #include <cfenv>
 
@@ -129,8 +131,13 @@ TEST(Statements, ALaneStoreTouchesOneScalar) {
                   "view::<u32x2>(out)[0][UNIT_POS + 2] = 7; view::<u32x2>(out)[0][3] = 7;"
                   "view::<u32x2>(out)[1 << 31][0] = 8; view::<u32x2>(out)[1u64 << 63][1] = 9;",
                   {0, 0, 5, 6});
-    const ir::Kernel kernel = text::parse_kernel(in_kernel("v[n][1] = a;"));
-    EXPECT_EQ(kernel.body.ops.back().type, Type(Scalar::F32));
+    ir::Kernel kernel = text::parse_kernel(in_kernel("v[n][1] = a;"));
+    passes::lower_places(kernel);
+    ir::Types stored;
+    walk(kernel.body, [&](const ir::Op& op) {
+        if (ir::is_store(op.code)) stored.push_back(op.type);
+    });
+    EXPECT_EQ(stored, ir::Types{Scalar::F32});
 }
 
 TEST(Statements, Loops) {
