@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 # Ahead of project(), which would make it -O3: that builds slower and runs no faster here.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of the optimised build")
 project(cuberef VERSION 0.1.0 DESCRIPTION "The reference CPU runtime for GPU kernels" LANGUAGES C CXX)
@@ -9,9 +9,15 @@ option(CUBEREF_DEVELOPER "Build the tests, examples and benchmark" ${PROJECT_IS_
 option(CUBEREF_HARNESSES "Link the libFuzzer harnesses, as the preset fuzz does" OFF)
 option(CUBEREF_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "cuberef needs GCC 16 or Clang 22, and this is GCC ${CMAKE_CXX_COMPILER_VERSION}. Name another in CXX.")
+endif()
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# There are no modules, and looking for them would preprocess each file twice.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
@@ -28,8 +34,8 @@ endif()
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${CUBEREF_WERROR}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # GCC 12 reports these inside its own standard library and intrinsics headers.
-  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-psabi)
+  # GCC reports these inside its own standard library and intrinsics headers.
+  add_compile_options(-Wno-maybe-uninitialized -Wno-psabi)
 endif()
 
 # So a copy of the command first looks for libcuberef.so beside itself.

@@ -10,7 +10,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS ir/*.cpp text/*.cpp io/*.cpp dsl/*.c
 # Shared, because only so can it keep its LLVM apart from any other in the process.
 add_library(cuberef SHARED ${sources})
 add_library(cuberef::cuberef ALIAS cuberef)
-target_compile_features(cuberef PUBLIC cxx_std_20)
+# The public headers ask no more of a host than C++20.
+target_compile_features(cuberef INTERFACE cxx_std_20)
 target_include_directories(cuberef PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(cuberef PRIVATE fmt::fmt TBB::tbb PkgConfig::HWY PkgConfig::SLEEF ${CMAKE_DL_LIBS} PkgConfig::XSIMD)
 # Worker threads outlive the last device, so the code that they run is never unloaded.

@@ -74,7 +74,9 @@ TEST(Campaign, AFailureThatDoesNotRepeatIsNotShrunk) {
     };
     Backends backends([&](Setting) { return std::make_unique<FakeBackend>(fail_once); }, {0}, 1);
     Tally tally;
-    run_campaign(tally, backends, {.cases = 1}, [] { return true; });
+    CampaignOptions options{.cases = 1};
+    options.each.scope.planes = {32};
+    run_campaign(tally, backends, options, [] { return true; });
     EXPECT_EQ(tally.groups.at(0).reproducer.signature, "hang that did not repeat");
     EXPECT_EQ(launches, 9);
 }

@@ -1,6 +1,6 @@
 # Compiles `source` once. Each line that ends in "// says: TEXT" must fail a static_assert whose message
 # contains TEXT, and nothing else may fail.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 
 if(compiler_id STREQUAL "GNU")
   set(flags -fno-diagnostics-show-caret)

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(uses_installed_cuberef LANGUAGES C CXX)
 
 find_package(cuberef 0.1 REQUIRED)
