@@ -51,7 +51,7 @@ std::vector<Column> make_columns(const Options& options) {
     std::vector<Column> columns;
     const auto add = [&](const Names& names, bool is_peer) {
         for (const std::string& name : names) {
-            if (name == "none" || std::ranges::count(columns, name, &Column::name) != 0) continue;
+            if (name == "none" || std::ranges::contains(columns, name, &Column::name)) continue;
             Column& column = columns.emplace_back(Column{name, is_peer, {}, {}});
             try {
                 column.contender = is_peer ? make_peer(name) : make_engine(name);

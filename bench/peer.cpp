@@ -194,7 +194,7 @@ public:
     /// It has no sub-groups.
     std::vector<fs::path> sources(const fs::path& cube_file) const override {
         std::vector<fs::path> found = Peer::sources(cube_file);
-        found.resize(found.empty() || text_of(found[0]).find("sub_group") != std::string::npos ? 0 : 1);
+        found.resize(found.empty() || text_of(found[0]).contains("sub_group") ? 0 : 1);
         return found;
     }
 

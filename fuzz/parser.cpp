@@ -31,8 +31,7 @@ void run(std::span<const u8> input) {
             fail("printing does not settle:", settled + "\nbecomes\n\n" + again);
     } catch (const InputError& error) {
         // docs/language.md gives this limit.
-        if (std::string_view(error.what()).find("nest") == std::string_view::npos)
-            fail(error.what(), printed);
+        if (!std::string_view(error.what()).contains("nest")) fail(error.what(), printed);
     }
 }
 

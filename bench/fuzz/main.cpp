@@ -94,8 +94,7 @@ bool run(u64 seed, std::string_view wanted) {
     fmt::print("| {:<38} |  Cases | Seconds |   CPU | Lines | Findings |\n|---|---|---|---|---|---|\n",
                "Fault");
     for (const PlantedFault& fault : planted_faults())
-        if (fault.name.find(wanted) != std::string_view::npos)
-            all_well &= try_fault(fault, seed, !wanted.empty());
+        if (fault.name.contains(wanted)) all_well &= try_fault(fault, seed, !wanted.empty());
     if (!wanted.empty()) return all_well;
     all_well &= try_speed("interp", 20000, 2000);
     if (is_available(Engine::Jit)) all_well &= try_speed("jit", 1000, 40);

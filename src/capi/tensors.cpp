@@ -64,7 +64,7 @@ Axes axes_of(const DLTensor& tensor) {
         throw Unusable{fmt::format("has a negative extent in its shape [{}]", fmt::join(shape, ", "))};
 
     Axes axes{{shape.begin(), shape.end()}, std::vector<u64>(shape.size())};
-    if (std::ranges::count(shape, 0) > 0) return {axes.shape, axes.strides, 0};
+    if (std::ranges::contains(shape, 0)) return {axes.shape, axes.strides, 0};
     i64 packed = 1;
     for (std::size_t d = shape.size(); d-- > 0;) {
         const i64 stride = tensor.strides ? tensor.strides[d] : packed;

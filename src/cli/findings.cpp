@@ -20,8 +20,8 @@ constexpr auto rule_descriptions = std::to_array<std::string_view>({
 std::string uri_of(std::string_view path) {
     std::string uri = path.starts_with('/') ? "file://" : "";
     for (const unsigned char byte : path) {
-        const bool is_plain = byte < 0x80 && (std::isalnum(byte) != 0 ||
-                                              std::string_view("/-._~").find(byte) != std::string_view::npos);
+        const bool is_plain =
+            byte < 0x80 && (std::isalnum(byte) != 0 || std::string_view("/-._~").contains(byte));
         uri += is_plain ? std::string(1, byte) : fmt::format("%{:02X}", byte);
     }
     return uri;

@@ -14,8 +14,7 @@ using generate::Coverage;
 std::string xml(const std::string& text) {
     std::string escaped;
     for (const char c : printable(text))
-        escaped += std::string_view("<>&\"").find(c) == std::string_view::npos ? std::string(1, c)
-                                                                               : fmt::format("&#{};", int{c});
+        escaped += !std::string_view("<>&\"").contains(c) ? std::string(1, c) : fmt::format("&#{};", int{c});
     return escaped;
 }
 

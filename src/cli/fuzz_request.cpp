@@ -16,8 +16,7 @@ constexpr std::chrono::seconds default_timeout{30};
 
 std::string shell_word(const std::string& text) {
     const auto is_plain = [](char c) {
-        return std::isalnum(static_cast<u8>(c)) != 0 ||
-               std::string_view("_-./:,=+").find(c) != std::string_view::npos;
+        return std::isalnum(static_cast<u8>(c)) != 0 || std::string_view("_-./:,=+").contains(c);
     };
     if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
     std::string word = "'";
@@ -126,7 +125,7 @@ CampaignOptions FuzzRequest::options(Backends& backends) const {
         options.each.scope.remove(name);
     // The model leaves it open, and only our own engines are known to settle it as the reference does.
     if (!engine_named(against()) &&
-        std::ranges::count(backend_.defined, FindingKind::UndefinedArithmetic) == 0)
+        !std::ranges::contains(backend_.defined, FindingKind::UndefinedArithmetic))
         options.each.scope.remove(FindingKind::UndefinedArithmetic);
     options.each.diff = backend_.options(device_);
     options.each.diff.reference.cache = false;

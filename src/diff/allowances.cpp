@@ -123,7 +123,7 @@ void grant_allowances(const Job& job, std::span<const Output> outputs, std::span
     std::vector<Doubts> buffers;
     for (const Output& output : outputs)
         if (job.kernel.parameters()[output.parameter].is_mutable) buffers.emplace_back(output, tolerance);
-    if (std::ranges::count(freedoms, Freedom::NanBits) > 0)
+    if (std::ranges::contains(freedoms, Freedom::NanBits))
         std::ranges::for_each(buffers, &Doubts::allow_computed_nans);
 
     for (const Freedom freedom : freedoms) {

@@ -123,7 +123,7 @@ private:
         if (report_.first) report_.first->writer = std::move(checked.last_writer);
         report_.findings = std::move(checked.findings);
         std::erase_if(report_.findings, [&](const Finding& finding) {
-            return std::ranges::count(options_.defined, finding.kind) > 0;
+            return std::ranges::contains(options_.defined, finding.kind);
         });
     }
 

@@ -45,7 +45,7 @@ std::string escaped(std::string_view text) {
         const bool is_control = static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\t';
         if (is_control)
             safe += "&#xFFFD;";
-        else if (std::string_view("&<>\"'").find(c) != std::string_view::npos)
+        else if (std::string_view("&<>\"'").contains(c))
             safe += fmt::format("&#{};", static_cast<int>(c));
         else
             safe += c;

@@ -20,7 +20,7 @@ std::string listed(const std::vector<T>& numbers) {
 }
 
 u64 element_count(const Extents& shape) {
-    if (std::ranges::count(shape, 0U) > 0) return 0;
+    if (std::ranges::contains(shape, 0U)) return 0;
     u64 count = 1;
     for (const u64 extent : shape)
         if (__builtin_mul_overflow(count, extent, &count)) reject(shape, "has 2^64 elements or more");

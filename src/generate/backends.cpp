@@ -108,8 +108,8 @@ Scope Backends::scope() {
     scope.planes = planes_;
     if (traits.bounds != Bounds::Checked && traits.bounds != Bounds::Validate)
         scope.remove(FindingKind::OutOfBounds);
-    scope.ordered_atomics = std::ranges::count(traits.freedoms, Freedom::AtomicOrder) == 0;
-    scope.f64_functions = std::ranges::count(traits.freedoms, Freedom::F64Functions) == 0;
+    scope.ordered_atomics = !std::ranges::contains(traits.freedoms, Freedom::AtomicOrder);
+    scope.f64_functions = !std::ranges::contains(traits.freedoms, Freedom::F64Functions);
     remove_what_it_lacks(backend, scope);
     return scope;
 }

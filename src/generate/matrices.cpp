@@ -33,7 +33,7 @@ std::vector<runtime::MatrixUnit> any_units(const Choices& choose, bool is_manual
 
 void Generator::choose_whole_planes() {
     Geometry& geometry = sample_.geometry;
-    if (std::ranges::count(scope_.planes, ir::mma_plane) > 0 && !choose_.one_in(3))
+    if (std::ranges::contains(scope_.planes, ir::mma_plane) && !choose_.one_in(3))
         geometry.plane = ir::mma_plane;
     geometry.dim = choose_.among<Dim3>({geometry.plane, 2 * geometry.plane, {geometry.plane, 3}});
     geometry.cubes = choose_.between(1, 2);

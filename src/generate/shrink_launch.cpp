@@ -53,7 +53,7 @@ void Shrinker::shrink_geometry() {
     const auto step = [&] {
         const auto [cubes, dim, plane] = best_.geometry;
         const u32 units = best_.geometry.units();
-        if (std::ranges::count(scope_.planes, 32) > 0 && attempt_geometry({cubes, dim, 32})) return true;
+        if (std::ranges::contains(scope_.planes, 32) && attempt_geometry({cubes, dim, 32})) return true;
         if (attempt_geometry({1, units, plane}) ||
             attempt_geometry({best_.geometry.cube_count(), best_.geometry.cube_size(), plane}))
             return true;

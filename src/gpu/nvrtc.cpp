@@ -38,7 +38,7 @@ Nvrtc::Nvrtc(int driver_version, u32 architecture)
     library_.call("nvrtcGetNumSupportedArchs", &count);
     std::vector<u32> known(count);
     library_.call("nvrtcGetSupportedArchs", known.data());
-    if (std::ranges::count(known, architecture) == 0)
+    if (!std::ranges::contains(known, architecture))
         throw LaunchError(fmt::format("error: this GPU is sm_{}, but NVRTC {}.{} compiles only for sm_{}",
                                       architecture, major, minor, fmt::join(known, ", sm_")));
 }

@@ -63,9 +63,7 @@ public:
                   "there is no OpenCL device: no ICD loader is installed") {
         choose_device();
         const std::string extensions = text("clGetDeviceInfo", device_, device_extensions);
-        const auto has = [&](std::string_view extension) {
-            return extensions.find(extension) != std::string::npos;
-        };
+        const auto has = [&](std::string_view extension) { return extensions.contains(extension); };
         const u64 float_config = number(device_, device_single_fp_config);
         rounds_correctly_ = (float_config & fp_correctly_rounded_divide_sqrt) != 0;
         capabilities_.is_cpu = (number(device_, device_type) & type_cpu) != 0;
@@ -239,8 +237,8 @@ private:
                 const std::string name = fmt::format("{} ({})", text("clGetDeviceInfo", device, device_name),
                                                      text("clGetPlatformInfo", platform, platform_name));
                 int fit = (number(device, device_type) & type_gpu) != 0 ? 2 : 1;
-                if (!wanted.empty() && (by_number ? wanted != std::to_string(index)
-                                                  : lowercase(name).find(wanted) == std::string::npos))
+                if (!wanted.empty() &&
+                    (by_number ? wanted != std::to_string(index) : !lowercase(name).contains(wanted)))
                     fit = 0;
                 choices += fmt::format("\n  {}: {}", index++, name);
                 if (fit <= best) continue;

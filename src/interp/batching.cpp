@@ -24,7 +24,7 @@ bool may_communicate(const passes::Lowered& lowered) {
             uses[op.target] |= ir::is_load(op.code) || op.code == Opcode::AtomicLoad ? reads : writes;
     });
     return lowered.specialisation.aliased || lowered.order.cubes ||
-           std::ranges::count(uses, reads | writes) != 0;
+           std::ranges::contains(uses, reads | writes);
 }
 
 bool can_share_lanes(const passes::Lowered& lowered) {

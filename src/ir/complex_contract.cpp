@@ -38,7 +38,7 @@ std::string rejection(std::string_view name, const Values& operands) {
     std::string types;
     for (const Value operand : operands) {
         const std::string_view type = info(operand.scalar()).name;
-        if (is_complex(operand.scalar()) && types.find(type) == std::string::npos)
+        if (is_complex(operand.scalar()) && !types.contains(type))
             types += fmt::format("{}{}", types.empty() ? "" : ", ", type);
     }
     return fmt::format("Complex operation `{}` is not part of the v1 complex contract for `{}`.", name,

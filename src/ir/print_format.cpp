@@ -15,7 +15,7 @@ constexpr std::size_t most_operands = 32;
 constexpr std::size_t longest_format = 4096;
 
 bool is_among(char letter, std::string_view letters) {
-    return letters.find(letter) != std::string_view::npos;
+    return letters.contains(letter);
 }
 
 /// Takes up to `most` of `letters` from the start of `rest`.

@@ -47,7 +47,7 @@ std::vector<bool> must_be_cleared(const passes::Lowered& lowered, const passes::
         const auto marks = filled.find(memory);
         cleared[memory] = kernel.memories[memory].space == Space::Shared &&
                           (marks == filled.end() || read_early[memory] ||
-                           (written_otherwise[memory] && std::ranges::count(marks->second, false) > 0));
+                           (written_otherwise[memory] && std::ranges::contains(marks->second, false)));
     }
     return cleared;
 }

@@ -294,7 +294,7 @@ private:
         if (home(move.destination) != Home::Spilled || schedule_.home(move.source) != Home::Gang) return;
         const Facts& source = facts_[move.source.id()];
         if (source.block != &block.steps || source.defined_in < facts_[move.destination.id()].last_read_in ||
-            std::ranges::count(body.yields, move.destination) > 0)
+            std::ranges::contains(body.yields, move.destination))
             return;
         home(move.source) = Home::Spilled;
         schedule_.slots[move.source.id()] = schedule_.slots.at(move.destination.id());
@@ -320,7 +320,7 @@ private:
     /// A loop's only exit need not copy an argument: the result can be read where it lies.
     void leave_in_place(const Move& move, const Region& body) {
         if (schedule_.home(move.source) != Home::Spilled ||
-            std::ranges::count(body.arguments, move.source) == 0 ||
+            !std::ranges::contains(body.arguments, move.source) ||
             std::ranges::count(body.ops, Opcode::BreakIf, &Op::code) > 1)
             return;
         read(move.source);

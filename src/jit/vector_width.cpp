@@ -42,7 +42,7 @@ private:
             if (exit.code != Opcode::BreakIf || exit.operands[0].is_constant) return false;
             const Op& test = *definitions_[exit.operands[0].id()];
             return test.code == Opcode::Le &&
-                   std::ranges::count(loop.regions[0].arguments, test.operands[1]) > 0 &&
+                   std::ranges::contains(loop.regions[0].arguments, test.operands[1]) &&
                    is_loaded_by_each(test.operands[0]);
         });
     }

@@ -41,7 +41,7 @@ public:
         });
         for (auto& [loop, spin] : spins)
             spin.busy = contains(*loop, [&, &own = spin.reads](const Op& op) {
-                return std::ranges::count(own, &op) == 0 && overwrites(op, polled);
+                return !std::ranges::contains(own, &op) && overwrites(op, polled);
             });
         return spins;
     }
@@ -85,7 +85,7 @@ private:
         if (std::ranges::any_of(op.results, [&](Value result) { return is_needed(result); })) {
             matters = true;
             if (is_access(op.code) && may_change(kernel_.memories[op.target], specialisation_) &&
-                std::ranges::count(reads_, &op) == 0)
+                !std::ranges::contains(reads_, &op))
                 reads_.push_back(&op);
         }
         for_each_flow(op, [&](Value source, Value destination) {
@@ -112,9 +112,9 @@ private:
             return value.is_constant && is_integer(value.scalar()) && !value.is(0);
         };
         const auto varies = [&](Value value) {
-            return std::ranges::count(body.arguments, value) > 0 ||
+            return std::ranges::contains(body.arguments, value) ||
                    std::ranges::any_of(
-                       body.ops, [&](const Op& op) { return std::ranges::count(op.results, value) > 0; });
+                       body.ops, [&](const Op& op) { return std::ranges::contains(op.results, value); });
         };
         return std::ranges::any_of(body.ops, [&](const Op& op) {
             if (op.results.empty() || !is_needed(op.result())) return false;

@@ -93,8 +93,8 @@ Variant& KernelState::variant(const passes::Specialisation& specialisation, cons
         for (const Variant& known : variants_)
             if (is_alike(known)) known.assumptions().add_broken(*launch, changing);
         options.ask = [&](const passes::Question& question) {
-            return std::ranges::count(changing, question) > 0 ? std::nullopt
-                                                              : assumptions.make(question, *launch);
+            return std::ranges::contains(changing, question) ? std::nullopt
+                                                             : assumptions.make(question, *launch);
         };
     }
     passes::Lowered lowered = passes::lower(kernel_, specialisation, options);

@@ -160,9 +160,9 @@ std::optional<Operand> Expressions::call() {
         return builder_.reinterpret(value, type);
     }
     if (const std::optional<Type> type = parse_type(name.text)) return construct(*type, name);
-    if (std::ranges::count(matrix_helpers, name.text) > 0) return matrix_helper(name);
-    if (std::ranges::count(tensor_queries, name.text) > 0) return tensor_query(name);
-    if (std::ranges::count(memory_helpers, name.text) > 0) return memory_helper(name);
+    if (std::ranges::contains(matrix_helpers, name.text)) return matrix_helper(name);
+    if (std::ranges::contains(tensor_queries, name.text)) return tensor_query(name);
+    if (std::ranges::contains(memory_helpers, name.text)) return memory_helper(name);
     if (name.text == "buffer_len") return length(name);
     if (procedure(name)) return std::nullopt;
 

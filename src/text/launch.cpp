@@ -163,9 +163,7 @@ bool is_spelled_out(std::string_view text) {
     if (text.ends_with(".npy")) return false;
     const std::size_t word = std::ranges::find_if_not(text, is_word_character) - text.begin();
     const std::size_t after = text.find_first_not_of(' ', word);
-    if (after != std::string_view::npos &&
-        std::string_view("([\"").find(text[after]) != std::string_view::npos)
-        return true;
+    if (after != std::string_view::npos && std::string_view("([\"").contains(text[after])) return true;
     return text.find_first_not_of("0123456789+-. ") == std::string_view::npos;
 }
 

@@ -31,8 +31,7 @@ std::size_t take_digits(std::string_view& rest, unsigned base, std::string& kept
     const std::size_t before = kept.size();
     const std::string_view digits =
         std::string_view("0123456789abcdefABCDEF").substr(0, base == 16 ? 22 : base);
-    for (; !rest.empty() && (rest[0] == '_' || digits.find(rest[0]) != std::string_view::npos);
-         rest.remove_prefix(1))
+    for (; !rest.empty() && (rest[0] == '_' || digits.contains(rest[0])); rest.remove_prefix(1))
         if (rest[0] != '_') kept += rest[0];
     return kept.size() - before;
 }
@@ -54,7 +53,7 @@ unsigned take_base(std::string_view& rest) {
 
 bool read_number(std::string_view rest, Literal& literal) {
     const auto take = [&](std::string_view choices) {
-        const bool found = !rest.empty() && choices.find(rest[0]) != std::string_view::npos;
+        const bool found = !rest.empty() && choices.contains(rest[0]);
         if (found) rest.remove_prefix(1);
         return found;
     };

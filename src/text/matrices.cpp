@@ -177,7 +177,7 @@ Value Expressions::mma_index(const Token& name) {
 
 Value Expressions::tensor_layout(const Token& name) {
     const auto at_mode = [&] {
-        return std::ranges::count(ir::clamp_names, tokens_.peek().text) > 0 &&
+        return std::ranges::contains(ir::clamp_names, tokens_.peek().text) &&
                !scopes_.find(tokens_.peek().text);
     };
     const Value shape = meeting(Scalar::U32);

@@ -29,7 +29,7 @@ public:
         if (at(0) == '"') return take(Token::Kind::String, string_length());
         for (const std::string_view symbol : compound_symbols)
             if (rest_.starts_with(symbol)) return take(Token::Kind::Symbol, symbol.size());
-        if (single_symbols.find(at(0)) != std::string_view::npos) return take(Token::Kind::Symbol, 1);
+        if (single_symbols.contains(at(0))) return take(Token::Kind::Symbol, 1);
 
         const auto byte = static_cast<unsigned char>(at(0));
         if (byte > ' ' && byte < 0x7F) fail(fmt::format("unexpected character `{}`", at(0)));

@@ -84,9 +84,8 @@ std::string replay(const Device& device, Program program, const RecordedCopy& co
         return fmt::format("{:016x}", hash);
     } catch (const Error& error) {
         const std::string message = error.what();
-        if (message.find("a tensor map needs") != std::string::npos || message.ends_with("profile lacks"))
-            return "refused";
-        return message.find("unit 0 of cube 0: `tma_") != std::string::npos ? "trapped" : message;
+        if (message.contains("a tensor map needs") || message.ends_with("profile lacks")) return "refused";
+        return message.contains("unit 0 of cube 0: `tma_") ? "trapped" : message;
     }
 }
 

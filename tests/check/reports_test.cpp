@@ -134,7 +134,7 @@ TEST(Sweep, NamesThePlaneWidthsAndProfiles) {
 TEST(Sweep, ShowsEachOrderThatIsNotPromised) {
     const auto depends_on_order = [](const std::string& body, Dim3 cubes, Dim3 dim) {
         std::vector<u32> out(200);
-        return swept(body, cubes, dim, out).summary().find("in another order") != std::string::npos;
+        return swept(body, cubes, dim, out).summary().contains("in another order");
     };
     EXPECT_TRUE(depends_on_order("out[1 + CUBE_POS] = atomic_add(out[0], 1);", 2, 1));
     EXPECT_TRUE(depends_on_order("out[1 + UNIT_POS] = atomic_add(out[0], 1);", 1, 2));

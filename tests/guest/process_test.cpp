@@ -101,7 +101,7 @@ u64 bytes_of_generated_code() {
     std::ifstream maps("/proc/self/maps");
     u64 total = 0;
     for (std::string line; std::getline(maps, line);)
-        if (line.find("xp ") != std::string::npos && line.find_first_of("/[") == std::string::npos)
+        if (line.contains("xp ") && line.find_first_of("/[") == std::string::npos)
             total +=
                 std::stoull(line.substr(line.find('-') + 1), nullptr, 16) - std::stoull(line, nullptr, 16);
     return total;

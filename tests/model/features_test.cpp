@@ -54,9 +54,7 @@ TEST(Manual, DefinesEveryOp) {
     for (const ir::OpInfo& op : ir::op_table) {
         if (op.spelling.empty()) continue;
         const std::string start = op.spelling == "|" ? "`\\|" : "`" + std::string(op.spelling);
-        EXPECT_TRUE(page.find(start + "`") != std::string::npos ||
-                    page.find(start + "(") != std::string::npos)
-            << op.spelling;
+        EXPECT_TRUE(page.contains(start + "`") || page.contains(start + "(")) << op.spelling;
     }
 }
 

@@ -317,7 +317,7 @@ private:
                                    i % parts, indices_.values[unit], expected);
         }
         for (std::size_t i = 0; i < allowed.size(); ++i)
-            if (const u64 bits = bits_at(results[Final], width, i); std::ranges::count(allowed[i], bits) == 0)
+            if (const u64 bits = bits_at(results[Final], width, i); !std::ranges::contains(allowed[i], bits))
                 return fmt::format("part {} of final[{}] is {:#x}, not {:#x}", i % parts, i / parts, bits,
                                    allowed[i][0]);
         return {};

@@ -151,19 +151,21 @@ kernel k(a: f16, z: c64, x: [f32x4], out: mut [u32]) {
 
 void expect_asynchronous_call_printed(std::string_view name) {
     const std::string calls =
-        "\nbarrier_init(b, n);\nbarrier_arrive(b);\nbarrier_arrive_tx(b, n, n);\nbarrier_expect_tx(b, n);"
-        "\nbarrier_wait_parity(b, n);\nbarrier_wait(b, "
-        "token);\nbarrier_arrive_and_wait(b);\ncommit_copy_async(b);"
-        "\nmemcpy_async(b, x[n], t[n], n);\nmemcpy_async_cooperative(b, x[n], t[n], n);"
-        "\nmemcpy_async_tx(b, x[n], t[n], n);\ncopy_async(x[n], t[n], 4, n);\ntma_load(b, map, t[n], s);"
-        "\ntma_load_im2col(b, map, t[n], s, s, s, h);\ntma_store(t[n], map, s);\ntma_commit_group();"
+        "\nbarrier_init(b[n], n);\nbarrier_arrive(b[n]);\nbarrier_arrive_tx(b[n], n, "
+        "n);\nbarrier_expect_tx(b[n], n);"
+        "\nbarrier_wait_parity(b[n], n);\nbarrier_wait(b[n], "
+        "token);\nbarrier_arrive_and_wait(b[n]);\ncommit_copy_async(b[n]);"
+        "\nmemcpy_async(b[n], x[n], t[n], n);\nmemcpy_async_cooperative(b[n], x[n], t[n], n);"
+        "\nmemcpy_async_tx(b[n], x[n], t[n], n);\ncopy_async(x[n], t[n], 4, n);\ntma_load(b[n], map, t[n], "
+        "s);"
+        "\ntma_load_im2col(b[n], map, t[n], s, s, s, h);\ntma_store(t[n], map, s);\ntma_commit_group();"
         "\ntma_wait_group(1);\ntma_wait_group_read(1);\nsync_async_proxy_shared();";
     const std::size_t start = calls.find('\n' + std::string(name) + '(');
     ASSERT_NE(start, std::string::npos) << name;
     const std::string call = calls.substr(start + 1, calls.find(';', start) - start);
     const std::string listing =
-        stable_listing("kernel k(n: u32, s: i32, h: u16, token: u64, x: [u32], map: mut TensorMap<u32>) {"
-                       "shared b: barrier; shared t: [u32; 64];" +
+        stable_listing("kernel k(n: u32, s: i32, h: u16, token: u32, x: [u32], map: mut TensorMap<u32>) {"
+                       "shared b: [barrier; 2]; shared t: [u32; 64];" +
                        call + "}");
     EXPECT_NE(listing.find(call), std::string::npos) << listing;
 }

@@ -48,7 +48,8 @@ fn load() -> Result<&'static Api> {
     let default = if Path::new(BUILT_LIBRARY).exists() { BUILT_LIBRARY } else { INSTALLED_LIBRARY };
     let path = variable("library").unwrap_or(default.into());
     let advice = "Run cuberef's `./dev build`, install it, or set CUBEREF_LIBRARY to its libcuberef_c.so.";
-    let api = Api::load(&path).map_err(|error| format!("{error}\n{advice}"))?;
+    let api = Api::load(&path)
+        .map_err(|error| format!("{}\n{advice}", std::error::Error::source(&error).unwrap_or(&error)))?;
     match (api.version(), env!("CARGO_PKG_VERSION")) {
         (found, own) if found == own => Ok(api),
         (found, own) => Err(format!("{} is version {found}, but this crate needs {own}\n{advice}", path.display())),
