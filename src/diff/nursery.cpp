@@ -23,7 +23,7 @@ public:
         header.cmsg_len = CMSG_LEN(sizeof enclosed);
         header.cmsg_level = SOL_SOCKET;
         header.cmsg_type = SCM_RIGHTS;
-        std::memcpy(CMSG_DATA(&header), &enclosed, sizeof enclosed);
+        std::memcpy(&control_[CMSG_LEN(0)], &enclosed, sizeof enclosed);
         return TEMP_FAILURE_RETRY(sendmsg(socket.get(), &message_, MSG_NOSIGNAL));
     }
 

@@ -14,7 +14,7 @@ namespace {
 /// Cuts a magnitude to 53 bits so that the conversion to double is exact in any rounding mode.
 /// For a narrower float, a sticky bit leaves the only rounding to `encode_float`.
 double exact_double(u64 magnitude, Scalar type) {
-    const int excess = static_cast<int>(std::bit_width(magnitude)) - 53;
+    const int excess = std::bit_width(magnitude) - 53;
     if (excess <= 0) return static_cast<double>(static_cast<i64>(magnitude));
     const u64 rest = magnitude & ((u64{1} << excess) - 1);
     u64 kept = magnitude >> excess;

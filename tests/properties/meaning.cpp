@@ -98,7 +98,7 @@ Wide on_integers(Opcode code, Scalar type, Wide a, Wide b, Wide c) {
     case Shl: return a << count;
     case Shr: return a >> count;
     case CountOnes: return std::popcount(bits);
-    case LeadingZeros: return width - static_cast<int>(std::bit_width(bits));
+    case LeadingZeros: return width - std::bit_width(bits);
     case TrailingZeros: return std::min(std::countr_zero(bits), width);
     case FindFirstSet: return bits == 0 ? 0 : std::countr_zero(bits) + 1;
     case ReverseBits: {

@@ -84,8 +84,7 @@ bool Reporter::is_waived(FindingKind kind, ir::Location location) {
     };
     const auto& text = source(location).text;
     return std::ranges::any_of(subject_.options.waivers, covers) ||
-           (text && ir::line_of(*text, location.line).find(fmt::format("waive({})", name_of(kind))) !=
-                        std::string_view::npos);
+           (text && ir::line_of(*text, location.line).contains(fmt::format("waive({})", name_of(kind))));
 }
 
 void Reporter::finish(LaunchReport& report) {
