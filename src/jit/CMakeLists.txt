@@ -12,6 +12,10 @@ add_custom_command(OUTPUT source_digest.cc DEPENDS ${deciding} VERBATIM
 add_library(cuberef_jit OBJECT ${sources} source_digest.cc)
 target_include_directories(cuberef_jit PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(cuberef_jit SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+if(LLVM_VERSION_MAJOR EQUAL 19)
+  # Its headers include <ciso646>, which warns of itself.
+  target_compile_options(cuberef_jit PRIVATE -Wno-cpp)
+endif()
 if(NOT LLVM_ENABLE_RTTI)
   target_compile_options(cuberef_jit PRIVATE -fno-rtti)
 endif()
