@@ -14,7 +14,7 @@ using generate::Coverage;
 std::string xml(const std::string& text) {
     std::string escaped;
     for (const char c : printable(text))
-        escaped += !std::string_view("<>&\"").contains(c) ? std::string(1, c) : fmt::format("&#{};", int{c});
+        escaped += std::string_view("<>&\"").contains(c) ? fmt::format("&#{};", int{c}) : std::string(1, c);
     return escaped;
 }
 

@@ -136,9 +136,12 @@ private:
             bool repeats = false;
             for (unsigned i = 0; i < tries_to_repeat && !repeats; ++i)
                 repeats = test(sample) == Trial::Fails;
-            if (repeats) sample = shrink(std::move(sample), test, options_.scope);
-            signature =
-                repeats ? signature_of(result.fault, sample.kernel) : result.fault + " that did not repeat";
+            if (repeats) {
+                sample = shrink(std::move(sample), test, options_.scope);
+                signature = signature_of(result.fault, sample.kernel);
+            } else {
+                signature += " that did not repeat";
+            }
         } else {
             signature += fmt::format(" in case {}", number_);
         }

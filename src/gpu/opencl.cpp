@@ -63,12 +63,12 @@ public:
                   "there is no OpenCL device: no ICD loader is installed") {
         choose_device();
         const std::string extensions = text("clGetDeviceInfo", device_, device_extensions);
-        const auto has = [&](std::string_view extension) { return extensions.contains(extension); };
         const u64 float_config = number(device_, device_single_fp_config);
         rounds_correctly_ = (float_config & fp_correctly_rounded_divide_sqrt) != 0;
         capabilities_.is_cpu = (number(device_, device_type) & type_cpu) != 0;
-        capabilities_.f64 = has("cl_khr_fp64");
-        capabilities_.atomics64 = has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics");
+        capabilities_.f64 = extensions.contains("cl_khr_fp64");
+        capabilities_.atomics64 = extensions.contains("cl_khr_int64_base_atomics") &&
+                                  extensions.contains("cl_khr_int64_extended_atomics");
         constexpr u64 ieee = fp_denorm | fp_inf_nan | fp_round_to_nearest;
         capabilities_.exact_f32 = rounds_correctly_ && (float_config & ieee) == ieee;
         // A cube is one row of work-items, and a row has a limit of its own.

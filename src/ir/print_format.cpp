@@ -14,10 +14,6 @@ namespace {
 constexpr std::size_t most_operands = 32;
 constexpr std::size_t longest_format = 4096;
 
-bool is_among(char letter, std::string_view letters) {
-    return letters.contains(letter);
-}
-
 /// Takes up to `most` of `letters` from the start of `rest`.
 std::string_view take(std::string_view& rest, std::string_view letters, std::size_t most) {
     const std::string_view taken = rest.substr(0, std::min(most, rest.find_first_not_of(letters)));
@@ -39,7 +35,8 @@ std::string take_conversion(std::string_view& rest) {
 
 bool suits(char letter, Type type) {
     if (type.is_line()) return false;
-    if (is_among(letter, "fFeEgG")) return is_float(type.scalar) && !is_in(type.scalar, family::packed);
+    if (std::string_view("fFeEgG").contains(letter))
+        return is_float(type.scalar) && !is_in(type.scalar, family::packed);
     return type == Scalar::Bool || (is_integer(type.scalar) && (letter != 'u' || !is_signed(type.scalar)));
 }
 
@@ -48,7 +45,8 @@ std::string spell(std::string conversion, Scalar type, u64 bits) {
         const auto value = std::bit_cast<double>(bits);
         return fmt::sprintf(conversion, std::isnan(value) ? std::abs(value) : value);
     }
-    if (!is_among(conversion.back(), "di")) return fmt::sprintf(conversion, bits & value_mask(type));
+    if (!std::string_view("di").contains(conversion.back()))
+        return fmt::sprintf(conversion, bits & value_mask(type));
     if (is_signed(type) || bits >> 63 == 0) return fmt::sprintf(conversion, static_cast<i64>(bits));
     conversion.back() = 'u';
     return fmt::sprintf(conversion, bits);

@@ -103,8 +103,10 @@ protected:
 
 TEST_P(Manual, HasNoDeadLink) {
     ASSERT_FALSE(page.prose.empty());
-    const std::regex link(R"(\]\(([^):# ]*)(#([^)]*))?\))");
-    for (const std::string& line : page.prose) {
+    const std::regex link(R"(\]\(([^):#]*)(#([^)]*))?\))");
+    const std::regex code("`[^`]*`");
+    for (const std::string& prose : page.prose) {
+        const std::string line = std::regex_replace(prose, code, "");
         for (std::sregex_iterator found(line.begin(), line.end(), link), end; found != end; ++found) {
             const fs::path target =
                 found->length(1) == 0 ? GetParam() : GetParam().parent_path() / found->str(1);

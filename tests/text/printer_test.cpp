@@ -3,6 +3,7 @@
 #include "support/scratch_folder.hpp"
 #include "text/literal.hpp"
 
+#include <map>
 #include <random>
 
 namespace cuberef::test {
@@ -150,19 +151,28 @@ kernel k(a: f16, z: c64, x: [f32x4], out: mut [u32]) {
 }
 
 void expect_asynchronous_call_printed(std::string_view name) {
-    const std::string calls =
-        "\nbarrier_init(b[n], n);\nbarrier_arrive(b[n]);\nbarrier_arrive_tx(b[n], n, "
-        "n);\nbarrier_expect_tx(b[n], n);"
-        "\nbarrier_wait_parity(b[n], n);\nbarrier_wait(b[n], "
-        "token);\nbarrier_arrive_and_wait(b[n]);\ncommit_copy_async(b[n]);"
-        "\nmemcpy_async(b[n], x[n], t[n], n);\nmemcpy_async_cooperative(b[n], x[n], t[n], n);"
-        "\nmemcpy_async_tx(b[n], x[n], t[n], n);\ncopy_async(x[n], t[n], 4, n);\ntma_load(b[n], map, t[n], "
-        "s);"
-        "\ntma_load_im2col(b[n], map, t[n], s, s, s, h);\ntma_store(t[n], map, s);\ntma_commit_group();"
-        "\ntma_wait_group(1);\ntma_wait_group_read(1);\nsync_async_proxy_shared();";
-    const std::size_t start = calls.find('\n' + std::string(name) + '(');
-    ASSERT_NE(start, std::string::npos) << name;
-    const std::string call = calls.substr(start + 1, calls.find(';', start) - start);
+    static const std::map<std::string_view, std::string> operands{
+        {"barrier_init", "b[n], n"},
+        {"barrier_arrive", "b[n]"},
+        {"barrier_arrive_tx", "b[n], n, n"},
+        {"barrier_expect_tx", "b[n], n"},
+        {"barrier_wait_parity", "b[n], n"},
+        {"barrier_wait", "b[n], token"},
+        {"barrier_arrive_and_wait", "b[n]"},
+        {"commit_copy_async", "b[n]"},
+        {"memcpy_async", "b[n], x[n], t[n], n"},
+        {"memcpy_async_cooperative", "b[n], x[n], t[n], n"},
+        {"memcpy_async_tx", "b[n], x[n], t[n], n"},
+        {"copy_async", "x[n], t[n], 4, n"},
+        {"tma_load", "b[n], map, t[n], s"},
+        {"tma_load_im2col", "b[n], map, t[n], s, s, s, h"},
+        {"tma_store", "t[n], map, s"},
+        {"tma_commit_group", ""},
+        {"tma_wait_group", "1"},
+        {"tma_wait_group_read", "1"},
+        {"sync_async_proxy_shared", ""}};
+    ASSERT_TRUE(operands.contains(name)) << name;
+    const std::string call = std::string(name) + "(" + operands.at(name) + ");";
     const std::string listing =
         stable_listing("kernel k(n: u32, s: i32, h: u16, token: u32, x: [u32], map: mut TensorMap<u32>) {"
                        "shared b: [barrier; 2]; shared t: [u32; 64];" +
